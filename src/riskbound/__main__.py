@@ -1,0 +1,3 @@
+from riskbound.cli.main import main
+
+main()

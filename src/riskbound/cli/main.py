@@ -1,0 +1,42 @@
+"""The `riskbound` command. Each subcommand imports its heavy libraries only when it runs."""
+
+from importlib import import_module
+from typing import Any
+
+import click
+
+from riskbound.core.errors import InputError
+
+#: Each is a module of this package that defines `command`.
+_COMMANDS = ("cutpoint", "bound", "exact", "sequences", "reproduce")
+
+
+class _Commands(click.Group):
+    """Loads subcommands by name, and turns expected failures into one-line messages."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _COMMANDS:
+            return None
+        return import_module(f"riskbound.cli.{cmd_name}").command
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click ends quietly on a closed pipe
+        except (InputError, OSError) as error:
+            raise click.ClickException(str(error)) from None
+        except MemoryError:
+            raise click.ClickException("out of memory; give fewer rows or columns.") from None
+        except KeyboardInterrupt:
+            click.echo("\nStopped.", err=True)
+            ctx.exit(130)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="riskbound")
+def main() -> None:
+    """How wrong will a rule fitted on a small sample be on new data?"""

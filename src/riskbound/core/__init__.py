@@ -1,0 +1,1 @@
+"""What every user-level function shares: errors, argument checks, results and progress."""

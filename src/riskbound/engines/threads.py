@@ -1,0 +1,56 @@
+"""Run short kernel calls on all cores."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+Job = TypeVar("Job")
+Value = TypeVar("Value")
+
+#: Called with (jobs done, jobs in all).
+Progress = Callable[[int, int], None]
+
+_PREFIX = "riskbound-worker"
+
+
+def core_count() -> int:
+    """The cores that this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_jobs(
+    work: Callable[[Job], Value],
+    jobs: Sequence[Job],
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Iterator[Value]:
+    """Yield ``work(job)`` in the order of `jobs`, so sums do not depend on the number of threads.
+
+    Ctrl-C waits only for the jobs under way: keep each under half a second. A call made from
+    inside a job runs on that job's thread.
+    """
+    threads = min(threads or core_count(), len(jobs))
+    nested = threading.current_thread().name.startswith(_PREFIX)
+    values = map(work, jobs) if threads <= 1 or nested else _pooled(work, jobs, threads)
+    for done, value in enumerate(values, 1):
+        if progress is not None:
+            progress(done, len(jobs))
+        yield value
+
+
+def _pooled(work: Callable[[Job], Value], jobs: Sequence[Job], threads: int) -> Iterator[Value]:
+    pool = ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
+    pending: deque[Future[Value]] = deque()
+    try:
+        for job in jobs:
+            pending.append(pool.submit(work, job))
+            if len(pending) > 4 * threads:  # bounds the memory held by finished jobs
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,1 @@
+"""Exact cross-validation of a sequence of threshold rules (Ishkina and Vorontsov)."""
