@@ -1,7 +1,7 @@
 """The one way kernels are compiled.
 
 Numba's cache notices changes to a kernel's own file only, so kernels that call each other stay in
-one file. Kernels are serial and release the GIL; `riskbound.engines.threads` runs them side by side.
+one file. Kernels are serial and release the GIL; `threads` runs them side by side.
 """
 
 from collections.abc import Callable
