@@ -1,0 +1,77 @@
+"""`riskbound sequences`: the same figures for sequences in the authors' input format."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from riskbound.cli.output import json_option, notice, print_json
+from riskbound.cli.splits import epsilon_option, learner_option
+from riskbound.core.errors import InputError
+
+if TYPE_CHECKING:
+    from riskbound.exact.sequence import ErrorSequence
+    from riskbound.files.sequences import SequenceFile, SequenceLine
+
+#: Each --quantity, and its name in the JSON output.
+_QUANTITIES = {
+    "q": "overfit_probability",
+    "ccv": "ccv",
+    "eof": "eof",
+    "positive-part-eof": "positive_part_eof",
+}
+
+
+@click.command(short_help="The same for sequences in the format of the authors' program.")
+@click.argument("file")
+@learner_option
+@epsilon_option
+@click.option(
+    "--quantity",
+    type=click.Choice(list(_QUANTITIES), case_sensitive=False),
+    default="q",
+    show_default=True,
+    help="What to print. The authors' program calls positive-part-eof EOF.",
+)
+@json_option
+def command(file: str, learner: str, epsilon: float, quantity: str, as_json: bool) -> None:
+    """Print one exact value, over all splits, for each sequence of error counts in FILE.
+
+    The first line of FILE is "L l m output-name". Nothing is written to that name.
+    """
+    import riskbound as rb
+    from riskbound.core.checks import as_ratio
+    from riskbound.core.progress import progress_bar
+    from riskbound.files.sequences import read_sequences
+    from riskbound.reports.overfitting import overfitting_dict
+
+    as_ratio("epsilon", epsilon)
+    source = read_sequences(file)
+    sequences = {line.number: _sequence_of(line, source) for line in source.lines}
+    compute = rb.complete_cv if quantity in ("ccv", "eof") else rb.split_law
+    rows = []
+    with progress_bar("Sequences") as report:
+        for number, sequence in sequences.items():
+            result = compute(sequence, train_size=source.train_size, learner=learner)
+            row = {"line": number, "neutral_errors": sequence.neutral_errors}
+            figures = overfitting_dict(result, epsilon)
+            rows.append(row | figures if as_json else figures[_QUANTITIES[quantity]])
+            report(len(rows), len(sequences))
+    if as_json:
+        print_json(rows)
+    else:
+        click.echo("\n".join(f"{value:g}" for value in rows))
+
+
+def _sequence_of(line: "SequenceLine", source: "SequenceFile") -> "ErrorSequence":
+    from riskbound.exact.sequence import ErrorSequence
+
+    try:
+        sequence = ErrorSequence.from_counts(line.counts, size=source.size)
+    except InputError as error:
+        raise type(error)(f"line {line.number}: {error}") from None
+    if sequence.neutral_errors != source.neutral_errors:
+        notice(
+            f"Line {line.number}: its counts imply m = {sequence.neutral_errors}, not the "
+            f"header's {source.neutral_errors}; using {sequence.neutral_errors}."
+        )
+    return sequence

@@ -1,0 +1,1 @@
+"""Results laid out for people: terminal text and HTML pages."""
