@@ -1,6 +1,8 @@
 """One column of a user's data: finding it by name, and turning it into a plain array."""
 
 import sys
+import unicodedata
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 from typing import Any
@@ -33,9 +35,16 @@ def find_column(columns: Iterable[Any], name: Any) -> Any:
     raise InputError(f"there is no column {name!r}.{hint} The columns are {listing(names, 12)}.")
 
 
+def check_unique(columns: Iterable[Any]) -> None:
+    """Refuse a table in which two columns have one name."""
+    repeated = [name for name, uses in Counter(columns).items() if uses > 1]
+    if repeated:
+        raise InputError(f"several columns are named {quote(repeated[0])}; give each its own name.")
+
+
 def fold(text: Any) -> str:
-    """What is left of a name or a label when letter case and extra spaces are ignored."""
-    return " ".join(str(text).split()).casefold()
+    """What is left of a name or a label without letter case, extra spaces and Unicode forms."""
+    return " ".join(unicodedata.normalize("NFKC", str(text)).split()).casefold()
 
 
 def quote(value: Any) -> str:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from riskbound.core.columns import EXACT_INTEGERS, as_column, is_missing, quote
+from riskbound.core.columns import EXACT_INTEGERS, as_column, check_unique, is_missing, quote
 from riskbound.core.errors import InputError
 
 if TYPE_CHECKING:
@@ -19,7 +19,11 @@ _NUMBERS = (Real, Decimal, np.bool_)
 
 
 class _NotNumeric(InputError):
-    """Says what a column holds instead of numbers, and what to do about it."""
+    """What a column holds instead of numbers, and what to do about it."""
+
+    def __init__(self, reason: str, fix: str = "Convert it to numbers first") -> None:
+        super().__init__(reason)
+        self.fix = fix
 
 
 def as_marker(x: Any, name: str = "x") -> NDArray[np.float64]:
@@ -31,7 +35,7 @@ def as_marker(x: Any, name: str = "x") -> NDArray[np.float64]:
     try:
         floats = _as_floats(as_column(x, name))
     except _NotNumeric as reason:
-        raise InputError(f"{name} cannot be used as a marker: {reason}.") from None
+        raise InputError(f"{name} cannot be used as a marker: {reason}. {reason.fix}.") from None
     # Numba would compile its kernels a second time for a read-only array.
     return floats if floats.flags.writeable else floats.copy()
 
@@ -41,16 +45,14 @@ def numeric_columns(
 ) -> tuple[list[Any], dict[Any, str]]:
     """The names of the columns that can be markers, and the reason why each other one cannot."""
     excluded = {exclude} if isinstance(exclude, str) else set(exclude)
-    if frame.columns.has_duplicates:
-        repeated = frame.columns[frame.columns.duplicated()][0]
-        raise InputError(f"several columns are named {quote(repeated)}; give each its own name.")
+    check_unique(frame.columns)
     names, skipped = [], {}
     for name, dtype, count in zip(frame.columns, frame.dtypes, frame.count(), strict=True):
         if name in excluded:
             continue
         try:
             if count == 0:
-                raise _NotNumeric("no values")
+                raise _NotNumeric("it has no values")
             if dtype.kind not in "bf":
                 _as_floats(as_column(frame[name], name))
             names.append(name)
@@ -62,7 +64,7 @@ def numeric_columns(
 def _as_floats(values: NDArray[Any]) -> NDArray[np.float64]:
     kind = values.dtype.kind
     if kind in "mM":
-        raise _NotNumeric("dates or times, not numbers")
+        raise _NotNumeric("it holds dates or times")
     if kind in "biuf":
         floats = np.ascontiguousarray(values, dtype=np.float64)
     else:
@@ -77,7 +79,7 @@ def _from_objects(values: list[Any]) -> NDArray[np.float64]:
     others = {kind for kind in types if not issubclass(kind, _NUMBERS)} - {type(None)}
     if others:
         if any(type(value) in others and not is_missing(value) for value in values):
-            raise _NotNumeric(_describe_text(values, others))
+            raise _NotNumeric(_describe_text(values, others), "Give plain numbers or empty cells")
         values = [None if type(value) in others else value for value in values]
     try:
         return np.array(values, dtype=np.float64)
@@ -113,6 +115,6 @@ def _check_integers_stay_apart(values: NDArray[Any], floats: NDArray[np.float64]
         value, other = values[rows[at]], values[earlier[at]]
         if isinstance(value, Integral) or isinstance(other, Integral):
             raise _NotNumeric(
-                f"row {rows[at] + 1} holds {value}, which floating point cannot tell from "
-                f"{other} (subtract a constant from the column)"
+                f"row {rows[at] + 1} holds {value}, which floating point cannot tell from {other}",
+                "Subtract a constant from the column",
             )

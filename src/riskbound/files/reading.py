@@ -56,7 +56,7 @@ def check_bytes(size: int, limit: int) -> None:
 def decode(data: bytes, encoding: str, fix: str) -> str:
     """The text of `data`, with "\\n" for every line end. `fix` ends the message on failure."""
     try:
-        text = data.decode(encoding)
+        text = data.decode(encoding).removeprefix("\N{BYTE ORDER MARK}")
     except LookupError:
         raise InputError(f"{encoding!r} is not a known text encoding; {fix}.") from None
     except UnicodeError as error:

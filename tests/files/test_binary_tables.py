@@ -1,0 +1,86 @@
+"""Excel and Parquet."""
+
+import datetime
+import io
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+from riskbound.core.errors import InputError, TooLargeError
+from riskbound.core.markers import numeric_columns
+
+ROWS = [["y", "x", "flag"], ["a", 1.234, True], ["b", 2.5, False], ["a", None, True]]
+FRAME = pd.DataFrame(ROWS[1:], columns=ROWS[0])
+
+
+def workbook(change=None, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    if change:
+        change(sheet)
+    book.save(content := io.BytesIO())
+    return content.getvalue()
+
+
+@pytest.mark.parametrize("decimal", [None, ",", "."])
+def test_stored_numbers_do_not_depend_on_the_decimal_mark(read, decimal):
+    assert_frame_equal(read(workbook(data=ROWS), decimal=decimal).frame, FRAME, check_exact=True)
+
+
+def test_title_margin_and_total(read):
+    rows = [["Study"], [], *([None, *row] for row in ROWS), [None, "Total", 3.734]]
+    table = read(workbook(data=rows))
+    assert_frame_equal(table.frame, FRAME)
+    assert "line 1," in table.notices[0] and "line 7," in table.notices[1]
+
+
+def test_text_cells_and_dates(read):
+    day = datetime.date(2020, 5, 1)
+    frame = read(workbook(data=[["x", "z"], [1.234, 1], ["2,5", day], ["7", 3]])).frame
+    assert frame["x"].tolist() == [1.234, 2.5, 7]
+    assert "2020-05-01" in numeric_columns(frame)[1]["z"]
+    with pytest.raises(InputError, match="--decimal"):
+        read(workbook(data=[["y", "x"], ["a", 0.5], ["b", "1,234"]]))
+
+
+def test_choice_of_sheet(read):
+    content = workbook(notes=[["Read me"]], data=ROWS, more=[["z"], [1]])
+    assert "Reading the sheet 'data'" in read(content).notices[0]
+    for sheet in ["MORE", "3", 3]:
+        assert list(read(content, sheet=sheet).frame) == ["z"]
+    with pytest.raises(InputError, match="no sheet 'x'; it has 'notes', 'data', 'more'"):
+        read(content, sheet="x")
+    with pytest.raises(InputError, match="is empty"):
+        read(workbook(data=[]))
+    with pytest.raises(InputError, match="not a workbook"):
+        read("y,x\na,1\n", sheet="data")
+
+
+def test_far_cell_counts_only_if_it_holds_a_value(read):
+    def format_corner(sheet):
+        sheet["XFD1048576"].number_format = "0.0"
+
+    assert_frame_equal(read(workbook(format_corner, data=ROWS)).frame, FRAME)
+    with pytest.raises(TooLargeError, match="1,048,576 rows by 16,384 columns"):
+        read(workbook(lambda sheet: sheet.cell(1_048_576, 16_384, 1), data=ROWS))
+
+
+def test_parquet(read):
+    assert_frame_equal(read(FRAME.set_axis([5, 3, 9]).to_parquet()).frame, FRAME)
+    assert_frame_equal(read(FRAME.set_index("y").to_parquet()).frame, FRAME)
+    large = pd.DataFrame({"x": pd.array([2**53, None, 2**53 + 1], dtype="Int64")})
+    assert "cannot tell" in numeric_columns(read(large.to_parquet()).frame)[1]["x"]
+
+
+@pytest.mark.parametrize("content", [workbook(data=ROWS), FRAME.to_parquet()], ids=["xlsx", "pq"])
+def test_file_cut_short(read, content):
+    for size in np.linspace(8, len(content) - 8, 10, dtype=int):
+        with pytest.raises(InputError, match="damaged"):
+            read(content[:size])
