@@ -1,0 +1,192 @@
+"""Draw samples from each member of a family, and record the statistics and the true risk."""
+
+import warnings
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from joblib import Parallel, delayed, effective_n_jobs
+from numpy.typing import NDArray
+from sklearn.base import is_regressor
+
+from riskbound.calibrated import scoring
+from riskbound.calibrated.families import (
+    Corner,
+    CornerClasses,
+    CornerRegression,
+    Distribution,
+    member_name,
+)
+from riskbound.calibrated.statistics import Plan, Settings, make_plan
+from riskbound.core.errors import InputError, TooLargeError
+from riskbound.engines.paper_trees import leaf_boxes
+from riskbound.engines.threads import Progress, run_jobs
+
+Floats = NDArray[np.float64]
+
+_MAX_SIMULATIONS = 20_000_000
+#: A compiled batch visits about this many cells of training data, in some 10 ms.
+_BATCH_CELLS = 3_000_000
+#: A batch of any other estimator makes about this many fits.
+_BATCH_FITS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Cloud:
+    """Simulated points: `statistics` by (member, sample, statistic), `risk` by (member, sample).
+
+    Both are NaN for a sample on which a fit failed.
+    """
+
+    members: tuple[str, ...]
+    statistics: Floats
+    risk: Floats
+
+    @property
+    def succeeded(self) -> NDArray[np.bool_]:
+        return ~np.isnan(self.risk)
+
+    def select(self, columns: Sequence[int]) -> "Cloud":
+        """The same points, with only some of the statistics."""
+        return replace(self, statistics=self.statistics[..., columns])
+
+
+@dataclass(frozen=True)
+class _Batch:
+    position: int
+    member: Distribution
+    size: int
+    seed: tuple[int, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Simulator:
+    """An estimator and its statistics. Where no formula gives a true risk, `n_test` rows do."""
+
+    estimator: Any
+    statistics: tuple[str, ...]
+    settings: Settings
+    n_test: int = 2_000
+
+    @cached_property
+    def plan(self) -> Plan:
+        """The fits to make on each sample."""
+        return make_plan(self.statistics, self.settings)
+
+    def run(
+        self,
+        members: Sequence[Distribution],
+        count: int,
+        seed: tuple[int, ...],
+        *,
+        n_jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> Cloud:
+        """Simulate `count` samples of each member. The result does not depend on `n_jobs`."""
+        if len(members) * count > _MAX_SIMULATIONS:
+            raise TooLargeError(
+                f"{len(members):,} members with {count:,} simulations each is over the limit of "
+                f"{_MAX_SIMULATIONS:,} in all; lower n_simulations."
+            )
+        batches = [
+            _Batch(position, member, min(size, count - start), (*seed, position, start))
+            for position, member in enumerate(members)
+            for size in [self._batch_size(member)]
+            for start in range(0, count, size)
+        ]
+        names = tuple(member_name(member, position) for position, member in enumerate(members))
+        parts, n_failed, first_failure = [], np.zeros(len(members), int), ""
+        for batch, (scores, failure) in zip(batches, self._map(batches, n_jobs), strict=True):
+            parts.append(scores)
+            n_failed[batch.position] += np.isnan(scores[:, -1]).sum()
+            first_failure = first_failure or failure
+            if 2 * n_failed[batch.position] > count:
+                raise InputError(
+                    f"the estimator failed on most samples of '{names[batch.position]}': {failure}"
+                )
+            if progress is not None:
+                progress(len(parts), len(batches))
+        if first_failure:
+            warnings.warn(
+                f"A fit failed on {n_failed.sum():,} of {len(members) * count:,} samples, so the "
+                f"result describes only samples on which all fits succeed. {first_failure}",
+                RuntimeWarning,
+                stacklevel=3,
+            )
+        table = np.concatenate(parts).reshape(len(members), count, -1)
+        return Cloud(names, table[..., :-1], table[..., -1])
+
+    def _map(self, batches: list[_Batch], n_jobs: int | None) -> Iterable[tuple[Floats, str]]:
+        if scoring.is_built_in_tree(self.estimator):
+            threads = None if n_jobs is None else effective_n_jobs(n_jobs)
+            return run_jobs(self._simulate_trees, batches, threads=threads)
+        return Parallel(n_jobs, return_as="generator")(map(delayed(self._simulate), batches))
+
+    def _batch_size(self, member: Distribution) -> int:
+        if not scoring.is_built_in_tree(self.estimator):
+            return max(1, min(20, _BATCH_FITS // len(self.plan.counts)))
+        n_features = np.size(_draw(member, self.plan.n_rows, np.random.default_rng(0))[0])
+        n_features //= self.plan.n_rows
+        n_rows = self.plan.n_rows + (0 if self._has_formula(member) else self.n_test)
+        return max(1, _BATCH_CELLS // ((self.plan.counts.size + 10 * n_rows) * max(n_features, 1)))
+
+    def _has_formula(self, member: Distribution) -> bool:
+        """Not for a subclass, which may draw its rows in another way."""
+        return type(member) is (CornerRegression if is_regressor(self.estimator) else CornerClasses)
+
+    def _simulate(self, batch: _Batch) -> tuple[Floats, str]:
+        """The scores of a batch, the true risk last, and the message of its first failed fit."""
+        rng, plan = np.random.default_rng(batch.seed), self.plan.with_held_out(self.n_test)
+        samples = (_draw(batch.member, plan.n_rows, rng) for _ in range(batch.size))
+        scores, failure = np.full((batch.size, len(plan.spans)), np.nan), ""
+        for i, (X, y) in enumerate(samples):
+            seed = int(rng.integers(2**31))
+            try:
+                scores[i] = scoring.score_sample(self.estimator, plan, X, y, seed)
+            except MemoryError:
+                raise
+            except Exception as error:
+                failure = failure or f"{type(error).__name__}: {error}"
+        return scores, failure
+
+    def _simulate_trees(self, batch: _Batch) -> tuple[Floats, str]:
+        """As `_simulate`, for a built-in tree, which cannot fail on a valid sample."""
+        rng, member = np.random.default_rng(batch.seed), batch.member
+        if isinstance(member, Corner) and self._has_formula(member):
+            X, y = member.sample(batch.size * self.plan.n_rows, rng)
+            X, y = X.reshape(batch.size, -1, member.n_features), y.reshape(batch.size, -1)
+            scores, trees = scoring.score_trees(self.estimator, self.plan, X, y)
+            risks = member.box_risk(*leaf_boxes(trees, 0, member.n_features), trees.value[:, 0])
+            return np.column_stack([scores, risks.sum(axis=1)]), ""
+
+        plan = self.plan.with_held_out(self.n_test)
+        samples = [_draw(member, plan.n_rows, rng) for _ in range(batch.size)]
+        try:
+            X, y = scoring.as_tree_input(self.estimator, *map(list, zip(*samples, strict=True)))
+        except (TypeError, ValueError) as error:
+            name = member_name(member, batch.position)
+            raise InputError(f"the tree cannot be fitted on '{name}': {error}") from None
+        return scoring.score_trees(self.estimator, plan, X, y)[0], ""
+
+
+def check_sample(X: Any, y: Any, n: int, source: str) -> tuple[Any, NDArray[Any]]:
+    """``X, y`` as a table and a vector of `n` rows; `source` names them in the error."""
+    X, y = X if hasattr(X, "shape") else np.asarray(X), np.asarray(y)
+    if len(X.shape) != 2 or X.shape[0] != n or y.shape != (n,):
+        raise InputError(
+            f"{source} has X of shape {X.shape} and y of shape {y.shape}; "
+            f"expected a table of {n} rows, and {n} targets."
+        )
+    return X, y
+
+
+def _draw(member: Distribution, n: int, rng: np.random.Generator) -> tuple[Any, NDArray[Any]]:
+    """A sample in random order, even if the member lists its classes one after the other."""
+    sample, source = member.sample(n, rng), f"{type(member).__name__}.sample({n}, rng)"
+    if not isinstance(sample, tuple | list) or len(sample) != 2:
+        raise InputError(f"{source} returned a {type(sample).__name__}; it must return X, y.")
+    X, y = check_sample(sample[0], sample[1], n, source)
+    order = rng.permutation(n)
+    return scoring.take_rows(X, order), y[order]
