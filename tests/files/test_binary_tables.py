@@ -84,3 +84,8 @@ def test_file_cut_short(read, content):
     for size in np.linspace(8, len(content) - 8, 10, dtype=int):
         with pytest.raises(InputError, match="damaged"):
             read(content[:size])
+
+
+def test_parquet_with_damaged_metadata(read):
+    with pytest.raises(InputError, match="damaged"):
+        read(FRAME.to_parquet().replace(b"flag", b"fl\xffg"))

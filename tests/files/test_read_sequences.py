@@ -61,8 +61,9 @@ def test_errors_name_the_line(parse, text, message):
         parse(text)
 
 
-def test_size_limit(parse, monkeypatch):
-    monkeypatch.setattr(sequences, "MAX_BYTES", 10)
+@pytest.mark.parametrize("limit", ["MAX_BYTES", "MAX_LINES"])
+def test_size_limits(parse, monkeypatch, limit):
+    monkeypatch.setattr(sequences, limit, 3)
     with pytest.raises(TooLargeError):
         parse(TEXT)
 

@@ -46,7 +46,7 @@ def split(text: str, sep: str, notices: list[str]) -> Sheet:
     n_lines = text.count("\n") + (not text.endswith("\n"))
     if sep == " ":
         return _split_any(text, sep, n_lines, notices)
-    check_shape(n_lines, max(1, text.count(sep) // n_lines))
+    check_shape(n_lines, text.count(sep) // n_lines + 1)
     return _split_rectangle(text, sep, n_lines) or _split_any(text, sep, n_lines, notices)
 
 

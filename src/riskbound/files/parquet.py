@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from riskbound.core.columns import check_unique
-from riskbound.core.errors import InputError
+from riskbound.core.errors import InputError, TooLargeError
 from riskbound.files.cells import check_shape
 from riskbound.files.reading import check_bytes
 
@@ -22,9 +22,12 @@ def read_parquet(data: bytes, limit: int) -> pd.DataFrame:
         groups = map(about.row_group, range(about.num_row_groups))
         check_bytes(sum(group.total_byte_size for group in groups), limit)
         table = file.read()
+        table.validate(full=True)
         has_gaps = any(column.null_count and column.type in _NULLABLE for column in table.columns)
         frame = table.to_pandas(types_mapper=_NULLABLE.get if has_gaps else None)
-    except (pa.ArrowException, OSError) as error:
+    except TooLargeError:
+        raise
+    except (pa.ArrowException, OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"the Parquet file is damaged or cut short ({error}).") from None
     named = [name for name in frame.index.names if name is not None and name not in frame]
     frame = (frame.reset_index(named) if named else frame).reset_index(drop=True)

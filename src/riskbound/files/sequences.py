@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from riskbound.core.columns import quote
-from riskbound.core.errors import InputError
+from riskbound.core.errors import InputError, TooLargeError
 from riskbound.files.reading import DEFAULT_ENCODING, PathLike, decode, naming, read_bytes
 
 MAX_BYTES = 20_000_000
+MAX_LINES = 200_000
 
 _WHOLE_NUMBER = re.compile(r"[0-9]{1,18}")
 _HEADER = "'L l m output-name' (sample size, train size, neutral errors), as in '130 10 15 out.txt'"
@@ -39,6 +40,8 @@ def read_sequences(path: PathLike) -> SequenceFile:
     """Parse a file, or standard input for "-". The header's output name is ignored."""
     with naming(path):
         text = decode(read_bytes(path, MAX_BYTES), DEFAULT_ENCODING, "save it as UTF-8 text")
+        if text.count("\n") > MAX_LINES:
+            raise TooLargeError(f"it has more than {MAX_LINES:,} lines; split it into parts.")
         rows = ((n, line.split()) for n, line in enumerate(text.split("\n"), 1) if line.strip())
         header = next(rows, None)
         if header is None:
