@@ -18,7 +18,10 @@ _HOMES = {
     "split_law": "exact.splits",
     "sample_splits": "exact.splits",
     "cutpoint": "cutpoints.single",
+    "score_cut": "cutpoints.given",
     "screen": "cutpoints.screening",
+    "screen_details": "cutpoints.screening",
+    "write_report": "reports.page",
     "calibrate": "calibrated",
     "risk_bound": "anymodel",
 }

@@ -1,6 +1,31 @@
-"""Numbers as people read them."""
+"""Numbers and tables as people read them."""
+
+import textwrap
+from collections.abc import Sequence
 
 
 def number(value: float) -> str:
     """The shortest text that reads back as this very float, so a printed rule is the rule."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def one_line(text: object) -> str:
+    """A user's name or label, with line breaks and terminal control codes shown as escapes."""
+    return "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+
+
+def wrapped(sentence: str) -> str:
+    """A sentence folded to the width of a terminal."""
+    return textwrap.fill(sentence, 88, subsequent_indent="  ", break_on_hyphens=False)
+
+
+def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
+    """Rows as a table: the first `text_columns` to the left, the numbers after them to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "   ".join(
+            cell.ljust(width) if i < text_columns else cell.rjust(width)
+            for i, (cell, width) in enumerate(zip(row, widths, strict=True))
+        ).rstrip()
+        for row in rows
+    )

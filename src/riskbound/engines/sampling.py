@@ -6,6 +6,7 @@ b. Every inner loop runs over the 64 splits, so it has no branches and is vector
 
 import math
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -35,24 +36,35 @@ def over_splits(
     n_splits: int,
     rng: np.random.Generator,
     *,
-    passes: int = 1,
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Iterator[Value]:
     """Yield `work(members[block, object])` over at least `n_splits` splits, in whole blocks.
 
     Each split takes `train_sizes[s]` of the `sizes[s]` objects of stratum s. `strata` may list only
-    some of the objects. `passes` is how often `work` reads each word, which sets the size of a job.
+    some of the objects.
     """
-    blocks = math.ceil(n_splits / LANES)
-    per_job = max(1, min(_JOB_BLOCKS, _JOB_WORDS // (passes * len(strata) + 1)))
-    seeds = rng.integers(1 << 64, size=blocks, dtype=np.uint64)
-    pools, quotas = np.array(sizes, np.int64), np.array(train_sizes, np.int64)
+    draw = partial(_draw, strata, np.array(sizes, np.int64), np.array(train_sizes, np.int64))
+    jobs = _seeds(n_splits, min(_JOB_BLOCKS, _JOB_WORDS // (len(strata) + 1)), rng)
+    return run_jobs(lambda seeds: work(draw(seeds)), jobs, threads=threads, progress=progress)
 
-    def job(first: int) -> Value:
-        return work(_draw(strata, pools, quotas, seeds[first : first + per_job]))
 
-    return run_jobs(job, range(0, blocks, per_job), threads=threads, progress=progress)
+def draw_splits(
+    strata: NDArray[np.int8],
+    sizes: tuple[int, ...],
+    train_sizes: tuple[int, ...],
+    n_splits: int,
+    rng: np.random.Generator,
+) -> Iterator[Words]:
+    """The splits of `over_splits` in larger batches, for many jobs to share."""
+    for seeds in _seeds(n_splits, min(_JOB_BLOCKS, 4 * _JOB_WORDS // len(strata)), rng):
+        yield _draw(strata, np.array(sizes, np.int64), np.array(train_sizes, np.int64), seeds)
+
+
+def _seeds(n_splits: int, blocks: int, rng: np.random.Generator) -> list[Words]:
+    """A seed for each block, in batches of `blocks`, or of one."""
+    seeds = rng.integers(1 << 64, size=math.ceil(n_splits / LANES), dtype=np.uint64)
+    return [seeds[first : first + max(1, blocks)] for first in range(0, len(seeds), max(1, blocks))]
 
 
 @kernel

@@ -1,0 +1,1 @@
+"""Choosing a cutpoint on a marker, and knowing how well it will hold."""

@@ -1,0 +1,73 @@
+"""A cutpoint found by trying every rule, and refitted on every stratified split, in fractions."""
+
+from fractions import Fraction
+from itertools import combinations, product
+
+
+def counts(rows, rule):
+    """True positives, false positives, positives and negatives of (x, y) rows."""
+    direction, cut = rule
+    called = [
+        y for x, y in rows if cut is not None and (x >= cut if direction == ">=" else x <= cut)
+    ]
+    positives = sum(y for _, y in rows)
+    return sum(called), len(called) - sum(called), positives, len(rows) - positives
+
+
+def figures(rows, rule, miss_cost=1, false_alarm_cost=1):
+    tp, fp, n1, n0 = counts(rows, rule)
+    costs = Fraction(str(miss_cost)) * (n1 - tp) + Fraction(str(false_alarm_cost)) * fp
+    return {
+        "sensitivity": Fraction(tp, n1),
+        "specificity": 1 - Fraction(fp, n0),
+        "accuracy": Fraction(tp + n0 - fp, n1 + n0),
+        "youden": Fraction(tp, n1) - Fraction(fp, n0),
+        "f1": Fraction(2 * tp, tp + n1 + fp),
+        "cost": costs / (n1 + n0),
+    }
+
+
+def merit(rows, rule, criterion="youden", min_sensitivity=None, min_specificity=None, **costs):
+    found = figures(rows, rule, **costs)
+    sensitivity, specificity = found["sensitivity"], found["specificity"]
+    if criterion == "specificity":
+        return sensitivity >= Fraction(str(min_sensitivity)), specificity, sensitivity
+    if criterion == "sensitivity":
+        return specificity >= Fraction(str(min_specificity)), sensitivity, specificity
+    return -found["cost"] if criterion == "cost" else found[criterion]
+
+
+def fit(rows, direction="auto", midpoint=False, fewest=True, **criterion):
+    """(direction, cut); the cut is None for the rule that calls nobody positive."""
+    values = sorted({x for x, _ in rows})
+    rules = product([">=", "<="] if direction == "auto" else [direction], [*values, None])
+
+    def preference(rule):
+        called = sum(counts(rows, rule)[:2])
+        return merit(rows, rule, **criterion), rule[0] == ">=", -called if fewest else called
+
+    side, cut = max(rules, key=preference)
+    if midpoint and cut is not None:
+        beyond = [x for x in values if (x < cut if side == ">=" else x > cut)]
+        if beyond:
+            cut = Fraction(cut + (beyond[-1] if side == ">=" else beyond[0]), 2)
+    return side, cut
+
+
+def stratified_splits(labels, train_positives, train_negatives):
+    """The row numbers of each training set."""
+    classes = [[i for i, y in enumerate(labels) if y == label] for label in (1, 0)]
+    pairs = product(
+        combinations(classes[0], train_positives), combinations(classes[1], train_negatives)
+    )
+    return [{*positives, *negatives} for positives, negatives in pairs]
+
+
+def validated(rows, train_sizes, **options):
+    """The mean of each figure on the test part."""
+    costs = {name: value for name, value in options.items() if name.endswith("_cost")}
+    scores = []
+    for train in stratified_splits([y for _, y in rows], *train_sizes):
+        rule = fit([rows[i] for i in train], **options)
+        scores.append(figures([row for i, row in enumerate(rows) if i not in train], rule, **costs))
+    return {name: sum(score[name] for score in scores) / len(scores) for name in scores[0]}
