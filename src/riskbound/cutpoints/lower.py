@@ -6,6 +6,9 @@ from riskbound.cutpoints.figures import Counted, Rates
 from riskbound.cutpoints.settings import Settings
 from riskbound.engines.groups import Groups
 
+#: What the bounds rest on, in the words that users see.
+BASIS = "calibrated by simulation"
+
 
 def lower_bounds(groups: Groups, apparent: Counted, settings: Settings) -> Rates:
     """Bounds that hold for every cut at once (Dvoretzky, Kiefer and Wolfowitz; Massart)."""
