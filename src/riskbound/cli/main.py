@@ -1,14 +1,16 @@
 """The `riskbound` command. Each subcommand imports its heavy libraries only when it runs."""
 
+import logging
 from importlib import import_module
 from typing import Any
 
 import click
 
+from riskbound.cli.output import notice
 from riskbound.core.errors import InputError
 
 #: Each is a module of this package that defines `command`.
-_COMMANDS = ("cutpoint", "bound", "exact", "sequences", "reproduce")
+_COMMANDS = ("cutpoint", "bound", "exact", "sequences", "reproduce", "example")
 
 
 class _Commands(click.Group):
@@ -32,11 +34,23 @@ class _Commands(click.Group):
         except MemoryError:
             raise click.ClickException("out of memory; give fewer rows or columns.") from None
         except KeyboardInterrupt:
-            click.echo("\nStopped.", err=True)
+            notice("\nStopped.")
             ctx.exit(130)
+
+
+class _Notices(logging.Handler):
+    """Shows what the library logs."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        notice(record.getMessage())
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="riskbound")
-def main() -> None:
+@click.pass_context
+def main(ctx: click.Context) -> None:
     """How wrong will a rule fitted on a small sample be on new data?"""
+    logger, handler = logging.getLogger("riskbound"), _Notices()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    ctx.call_on_close(lambda: logger.removeHandler(handler))

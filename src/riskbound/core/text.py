@@ -20,7 +20,7 @@ def wrapped(sentence: str) -> str:
 
 
 def aligned(rows: Sequence[Sequence[str]], text_columns: int = 1) -> str:
-    """Rows as a table: the first `text_columns` to the left, the numbers after them to the right."""
+    """Rows as a table: the first `text_columns` flush left, the rest flush right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     return "\n".join(
         "   ".join(

@@ -109,7 +109,7 @@ class Cutpoint(Rule):
     tied_thresholds: tuple[float, ...]
     #: The same in the other direction.
     tied_reversed: tuple[float, ...]
-    #: Cuts between these two values classify the rows alike: (low, high] for ">=", else [low, high).
+    #: Cuts in this range classify the rows alike: (low, high] for ">=", else [low, high).
     equivalent_thresholds: tuple[float, float]
     #: On the rows that chose the cut, so optimistic.
     apparent: Counted

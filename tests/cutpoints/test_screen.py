@@ -1,0 +1,102 @@
+"""`screen`, and the validated pick of the best marker."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from twins import cutpoints as twin
+
+import riskbound as rb
+
+
+@pytest.fixture
+def frame():
+    rng = np.random.default_rng(0)
+    y = np.arange(90) % 3 == 0
+    return pd.DataFrame(
+        {
+            "noise": rng.normal(size=90),
+            "flat": 5,
+            "site": ["A", "b", "B ", "a", None] * 18,
+            "weak": np.where(np.arange(90) < 4, np.nan, rng.normal(-0.9 * y)),
+            "strong": rng.normal(2.5 * y),
+            "cases only": np.where(y, 1.0, np.nan),
+            "y": np.where(y, "case", "control"),
+        }
+    )
+
+
+def test_each_row_is_that_markers_cutpoint(frame, caplog):
+    table = rb.screen(frame, target="y")
+    assert table.marker.tolist()[:2] == ["strong", "weak"]
+    assert table.validated_youden.is_monotonic_decreasing
+    for row in table.itertuples():
+        alone = rb.cutpoint(frame[row.marker], frame.y)
+        assert (row.direction, row.n_dropped) == (alone.direction, alone.n_dropped)
+        assert row.validated_youden == alone.validated.youden
+        assert (row.threshold_low, row.threshold_high) == alone.threshold_interval
+    assert set(table.attrs["skipped"]) == {"site", "cases only"}
+    assert "Skipped 'site'" in caplog.text and "looks better than it is" in caplog.text
+
+
+def test_subgroups_keep_every_row(frame):
+    table = rb.screen(frame, target="y", by="site", markers=["strong"])
+    assert table.n.tolist() == [36, 36, 18]
+    assert table.subgroup.iloc[-1] == "(missing)"
+    part = frame[frame.site.isin(["A", "a"])]
+    assert table.threshold[0] == rb.cutpoint(part.strong, part.y).threshold
+
+
+@pytest.mark.parametrize("options", [{}, {"criterion": "f1", "midpoint": True, "direction": ">="}])
+def test_the_pick_against_a_twin_that_picks_in_every_split(options):
+    y = [1] * 5 + [0] * 6
+    columns = np.random.default_rng(3).integers(0, 9, (3, 11)).tolist()
+    columns[1][0] = columns[1][7] = None
+    criterion = {"criterion": options.get("criterion", "youden")}
+
+    def rows(x, chosen):
+        return [(x[i], y[i]) for i in chosen if x[i] is not None]
+
+    totals = np.zeros(4)
+    for train in twin.stratified_splits(y, 3, 3):
+        rules = [twin.fit(rows(x, train), **options) for x in columns]
+        pick = max(
+            range(3), key=lambda m: twin.merit(rows(columns[m], train), rules[m], **criterion)
+        )
+        totals += twin.counts(rows(columns[pick], set(range(11)) - train), rules[pick])
+
+    frame = pd.DataFrame(np.array(columns, float).T).assign(y=y)
+    best = rb.screen_details(frame, "y", train_size=0.6, **options).rankings[0].best_marker
+    truths = {"sensitivity": totals[0] / totals[2], "specificity": 1 - totals[1] / totals[3]}
+    for name, truth in truths.items():
+        assert abs(getattr(best.validated, name) - truth) < 4 * getattr(best.standard_errors, name)
+    assert sum(best.picked.values()) == pytest.approx(1)
+
+
+def test_among_noise_the_top_marker_looks_good_and_the_pick_does_not():
+    tops, picks = [], []
+    for seed in range(8):
+        frame = pd.DataFrame(np.random.default_rng(seed).normal(size=(40, 60)))
+        table = rb.screen(frame.assign(y=np.arange(40) % 2), target="y", confidence=None)
+        tops.append(table.validated_youden[0])
+        picks.append(table.attrs["best_marker"]["validated"]["youden"])
+    assert np.mean(tops) > 0.25
+    assert abs(np.mean(picks)) < 0.15
+
+
+def test_threads_do_not_change_the_result(frame):
+    one, three = (rb.screen_details(frame, "y", n_jobs=n).to_dict() for n in (1, 3))
+    assert one == three
+
+
+@pytest.mark.parametrize(
+    ("options", "cause"),
+    [
+        ({"markers": ["strnog"]}, "Did you mean 'strong'"),
+        ({"markers": ["site"]}, "not a number"),
+        ({"markers": ["y"]}, "is the outcome"),
+        ({"markers": ["cases only"]}, "no negative row"),
+    ],
+)
+def test_bad_input_names_its_cause(frame, options, cause):
+    with pytest.raises(rb.InputError, match=cause):
+        rb.screen(frame, target="y", **options)
