@@ -1,0 +1,329 @@
+"""Quick equivalents of scikit-learn learners, for labels 0, 1, 2, ... and dense finite features.
+
+They skip input checks, which makes a fit 10 to 50 times cheaper. `python learners.py --data DIR`
+measures how often each agrees with the scikit-learn estimator it stands for. `Forest` and `Tuned`
+are for two classes, and stand for a kind of model, not for one estimator.
+"""
+
+import argparse
+from pathlib import Path
+
+import numpy as np
+from numba import njit
+from scipy.linalg.lapack import dposv
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.naive_bayes import GaussianNB
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.tree import DecisionTreeClassifier
+
+DEPTH = 3
+quick = njit(cache=True, fastmath={"reassoc", "contract"}, error_model="numpy")
+
+
+class Quick(BaseEstimator):
+    """A learner without parameters, so that a copy is a new instance."""
+
+    def __sklearn_clone__(self):
+        return type(self)()
+
+    def __deepcopy__(self, memo):
+        assert not vars(self), "only unfitted learners are copied"
+        return type(self)()
+
+
+class Tree(ClassifierMixin, Quick):
+    """A Gini tree of depth 3."""
+
+    def fit(self, X, y):
+        columns = np.ascontiguousarray(X.T, dtype=np.float32)
+        self.nodes_ = grow(columns, columns.argsort(axis=1), y, DEPTH)
+        return self
+
+    def predict(self, X):
+        return descend(X, *self.nodes_)
+
+
+class Forest(ClassifierMixin, Quick):
+    """A vote of 11 trees of depth 5, each grown on a bootstrap sample and half of the columns."""
+
+    def fit(self, X, y):
+        rng, (n, d) = np.random.default_rng(0), X.shape
+        self.trees_ = []
+        for rows, used in zip(rng.integers(n, size=(11, n)), rng.random((11, d)), strict=True):
+            used = used.argsort()[: (d + 1) // 2]
+            columns = np.ascontiguousarray(X[rows][:, used].T, dtype=np.float32)
+            column, cut, label = grow(columns, columns.argsort(axis=1), y[rows], 5)
+            self.trees_.append((np.where(column < 0, -1, used[column]), cut, label))
+        return self
+
+    def predict(self, X):
+        return (sum(descend(X, *tree) for tree in self.trees_) > 5).astype(np.int64)
+
+
+class Tuned(ClassifierMixin, Quick):
+    """Keep the 1, 3 or 10 columns most correlated with y, then `Linear`; 3-fold CV picks which."""
+
+    def fit(self, X, y):
+        sizes, errors = (1, 3, 10), np.zeros(3)
+        for fold in range(3):
+            test = np.arange(len(y)) % 3 == fold
+            X_train, y_train = X[~test], y[~test]
+            ranking = self._rank(X_train, y_train)
+            for i, size in enumerate(sizes):
+                model = Linear().fit(X_train.take(ranking[:size], axis=1), y_train)
+                errors[i] += (model.predict(X[test].take(ranking[:size], axis=1)) != y[test]).sum()
+        self.kept_ = self._rank(X, y)[: sizes[errors.argmin()]]
+        self.model_ = Linear().fit(X.take(self.kept_, axis=1), y)
+        return self
+
+    def predict(self, X):
+        return self.model_.predict(X.take(self.kept_, axis=1))
+
+    @staticmethod
+    def _rank(X, y):
+        return np.argsort(-np.abs(y @ standardise(X)[0]))
+
+
+class Nearest(Quick):
+    """The target of the nearest neighbour, on standardised columns."""
+
+    def fit(self, X, y):
+        self.rows_, self.mean_, self.scale_ = standardise(X)
+        self.y_ = y
+        return self
+
+    def predict(self, X):
+        return self.y_[nearest(X, self.rows_, self.mean_, self.scale_)]
+
+
+class Neighbour(ClassifierMixin, Nearest):
+    pass
+
+
+class NeighbourRegressor(RegressorMixin, Nearest):
+    pass
+
+
+class LinearRegressor(RegressorMixin, Quick):
+    """Ridge regression on standardised columns."""
+
+    def fit(self, X, y):
+        gram, moments, mean, scale, centre = normal_equations(X, y.reshape(len(y), -1))
+        self.coef_ = dposv(gram.T, moments, overwrite_a=True)[1] / scale[:, None]
+        self.intercept_ = centre - mean @ self.coef_
+        return self
+
+    def predict(self, X):
+        return (X @ self.coef_ + self.intercept_)[:, 0]
+
+
+class Linear(ClassifierMixin, Quick):
+    """Ridge regression of the class indicators on standardised columns."""
+
+    def fit(self, X, y):
+        self.ridge_ = LinearRegressor().fit(X, indicators(y))
+        return self
+
+    def predict(self, X):
+        return (X @ self.ridge_.coef_ + self.ridge_.intercept_).argmax(axis=1)
+
+
+class Bayes(ClassifierMixin, Quick):
+    """Gaussian naive Bayes."""
+
+    def fit(self, X, y):
+        self.model_ = class_moments(X, y)
+        return self
+
+    def predict(self, X):
+        return most_likely(X, *self.model_)
+
+
+@quick
+def grow(columns, order, y, depth):
+    """Grow level by level. Node i has children 2i and 2i + 1; a leaf has column -1."""
+    n_nodes, n_classes = 2 ** (depth + 1), y.max() + 1
+    column, cut = np.full(n_nodes, -1), np.zeros(n_nodes)
+    counts = np.zeros((n_nodes, n_classes))
+    node_of = np.ones(len(y), np.int64)
+    for label in y:
+        counts[1, label] += 1
+    left, best = np.zeros_like(counts), np.zeros(n_nodes)
+    size, n_left, last = np.zeros(n_nodes), np.zeros(n_nodes), np.zeros(n_nodes)
+    for level in range(depth):
+        first = 2**level
+        for node in range(first, 2 * first):
+            size[node] = counts[node].sum()
+        for row in range(len(y)):
+            node = node_of[row]
+            if node < first or counts[node, y[row]] == size[node]:
+                node_of[row] = 0
+        for j in range(len(columns)):
+            if columns[j, order[j, 0]] == columns[j, order[j, -1]]:
+                continue
+            left[first : 2 * first], n_left[first : 2 * first] = 0, 0
+            for row in order[j]:
+                node, value = node_of[row], columns[j, row]
+                if node == 0:
+                    continue
+                if value > last[node] and n_left[node] > 0:
+                    low = high = 0.0
+                    for k in range(n_classes):
+                        low += left[node, k] ** 2
+                        high += (counts[node, k] - left[node, k]) ** 2
+                    purity = low / n_left[node] + high / (size[node] - n_left[node])
+                    if purity > best[node]:
+                        best[node], column[node], cut[node] = purity, j, (value + last[node]) / 2
+                left[node, y[row]] += 1
+                n_left[node] += 1
+                last[node] = value
+        for row in range(len(y)):
+            node = node_of[row]
+            if column[node] >= 0:
+                node_of[row] = 2 * node + (columns[column[node], row] > cut[node])
+                counts[node_of[row], y[row]] += 1
+    return column, cut, counts.argmax(axis=1)
+
+
+@quick
+def descend(X, column, cut, label):
+    predicted = np.empty(len(X), np.int64)
+    for row in range(len(X)):
+        node = 1
+        while column[node] >= 0:
+            node = 2 * node + (np.float32(X[row, column[node]]) > cut[node])
+        predicted[row] = label[node]
+    return predicted
+
+
+@quick
+def standardise(X):
+    n, d = X.shape
+    mean, scale, rows = np.zeros(d), np.zeros(d), np.empty((n, d))
+    for i in range(n):
+        for j in range(d):
+            mean[j] += X[i, j]
+    mean /= n
+    for i in range(n):
+        for j in range(d):
+            rows[i, j] = X[i, j] - mean[j]
+            scale[j] += rows[i, j] ** 2
+    for j in range(d):
+        scale[j] = np.sqrt(scale[j] / n) if scale[j] > 1e-20 else 1.0
+    inverse = 1 / scale
+    for i in range(n):
+        for j in range(d):
+            rows[i, j] *= inverse[j]
+    return rows, mean, scale
+
+
+@quick
+def nearest(X, rows, mean, scale):
+    products = ((X - mean) / scale) @ rows.T
+    half_norms = (rows * rows).sum(axis=1) / 2
+    found = np.zeros(len(X), np.int64)
+    for i in range(len(X)):
+        best = np.inf
+        for j in range(len(rows)):
+            if half_norms[j] - products[i, j] < best:
+                best, found[i] = half_norms[j] - products[i, j], j
+    return found
+
+
+@quick
+def indicators(y):
+    table = np.zeros((len(y), y.max() + 1))
+    for i in range(len(y)):
+        table[i, y[i]] = 1
+    return table
+
+
+@quick
+def normal_equations(X, targets):
+    rows, mean, scale = standardise(X)
+    gram = rows.T @ rows
+    for j in range(len(gram)):
+        gram[j, j] += 1
+    targets = targets.astype(np.float64)
+    return gram, rows.T @ targets, mean, scale, targets.sum(axis=0) / len(X)
+
+
+@quick
+def class_moments(X, y):
+    n, d = X.shape
+    counts = np.bincount(y)
+    mean, variance = np.zeros((len(counts), d)), np.zeros((len(counts), d))
+    for i in range(n):
+        for j in range(d):
+            mean[y[i], j] += X[i, j]
+    for k in range(len(counts)):
+        mean[k] /= max(counts[k], 1)
+    for i in range(n):
+        for j in range(d):
+            variance[y[i], j] += (X[i, j] - mean[y[i], j]) ** 2
+    largest = 0.0
+    for j in range(d):
+        centre = total = 0.0
+        for k in range(len(counts)):
+            centre += counts[k] * mean[k, j] / n
+        for k in range(len(counts)):
+            total += variance[k, j] + counts[k] * (mean[k, j] - centre) ** 2
+        largest = max(largest, total / n)
+    offset = np.empty(len(counts))
+    for k in range(len(counts)):
+        variance[k] = variance[k] / max(counts[k], 1) + 1e-9 * largest
+        offset[k] = np.log(counts[k] / n) - np.log(variance[k]).sum() / 2
+    return mean, 0.5 / variance, offset
+
+
+@quick
+def most_likely(X, mean, weight, offset):
+    predicted = np.zeros(len(X), np.int64)
+    for i in range(len(X)):
+        best = -np.inf
+        for k in range(len(offset)):
+            distance = 0.0
+            for j in range(X.shape[1]):
+                distance += weight[k, j] * (X[i, j] - mean[k, j]) ** 2
+            if offset[k] - distance > best:
+                best, predicted[i] = offset[k] - distance, k
+    return predicted
+
+
+LEARNERS = {"tree": Tree, "1-NN": Neighbour, "linear": Linear, "naive Bayes": Bayes}
+ENSEMBLES = {"forest": Forest, "tuned pipeline": Tuned}
+REGRESSORS = {"linear": LinearRegressor, "1-NN": NeighbourRegressor}
+ORIGINALS = {
+    Tree: DecisionTreeClassifier(max_depth=DEPTH, random_state=0),
+    Neighbour: make_pipeline(StandardScaler(), KNeighborsClassifier(1)),
+    Linear: make_pipeline(StandardScaler(), RidgeClassifier()),
+    Bayes: GaussianNB(),
+    LinearRegressor: make_pipeline(StandardScaler(), Ridge()),
+}
+
+
+def main():
+    from populations import DESIGN, DESIGN_REGRESSION, load
+
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", type=Path, required=True)
+    data = parser.parse_args().data
+    rng = np.random.default_rng(0)
+    print("| learner | same prediction as scikit-learn |\n|---|---|")
+    for learner, original in ORIGINALS.items():
+        agreement = []
+        for name in [DESIGN_REGRESSION] if learner is LinearRegressor else DESIGN:
+            X, y = load(data, name)
+            for size in (50, 200) * 5:
+                train, test = np.split(rng.permutation(len(y))[: size + 1000], [size])
+                ours = learner().fit(X[train], y[train]).predict(X[test])
+                theirs = original.fit(X[train], y[train]).predict(X[test])
+                agreement.append(np.isclose(ours, theirs).mean())
+        print(f"| {learner.__name__} | {np.mean(agreement):.2%} |")
+
+
+if __name__ == "__main__":
+    main()

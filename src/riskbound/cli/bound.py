@@ -1,0 +1,156 @@
+"""`riskbound bound`: an upper confidence bound on the risk of a named model."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from riskbound.cli.output import json_option, notice, print_json, seed_option
+from riskbound.cli.tables import load_table, table_options
+from riskbound.core.errors import InputError
+
+if TYPE_CHECKING:
+    from riskbound.anymodel import RiskBound
+
+#: The keys of `riskbound.anymodel.models.MODELS`, which is too slow to import for --help.
+MODEL_NAMES = ("logistic", "ridge", "tree", "forest", "knn", "svm", "naive-bayes")
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
+_CONNECT_SECONDS = 5
+
+
+@click.command(short_help="An upper confidence bound on a model's error on new data.")
+@table_options
+@click.option(
+    "--model",
+    type=click.Choice(MODEL_NAMES),
+    help="The model. Default: logistic for classes, ridge for a quantity.",
+)
+@click.option(
+    "--task",
+    type=click.Choice(["classification", "regression"]),
+    help="Default: a guess from the outcome's values, which is announced.",
+)
+@click.option("--groups", metavar="COL", help="Rows with one value here stay together.")
+@click.option("--drop", multiple=True, metavar="COL", help="Leave a column out. Repeatable.")
+@click.option("--feature", multiple=True, metavar="COL", help="Use only these. Repeatable.")
+@click.option(
+    "--confidence", type=float, default=0.95, show_default=True, help="How often the bound holds."
+)
+@click.option("--max-fits", type=int, default=2_000, show_default=True, help="The most fits.")
+@click.option("--jobs", type=int, default=-1, metavar="N", help="Processes. Default: one per core.")
+@click.option("--scheduler", metavar="ADDRESS", help="Run the fits on this Dask cluster.")
+@click.option("--plot", metavar="FILE", help="Draw the simulation and the bound: PNG, SVG or PDF.")
+@seed_option
+@json_option
+def command(
+    target: str,
+    model: str | None,
+    task: str | None,
+    groups: str | None,
+    drop: tuple[str, ...],
+    feature: tuple[str, ...],
+    confidence: float,
+    max_fits: int,
+    jobs: int,
+    scheduler: str | None,
+    plot: str | None,
+    seed: int,
+    as_json: bool,
+    **source: Any,
+) -> None:
+    """Fit a model to TABLE, and bound its error on new rows from above.
+
+    Text columns and missing values are handled inside each fit. The bound is calibrated by
+    simulation, not proved.
+    """
+    if plot is not None:
+        _check_plot(plot, source["table"])
+    table = load_table(**source)
+
+    from riskbound.anymodel import risk_bound
+    from riskbound.anymodel.models import named_model
+    from riskbound.anymodel.roles import assign_roles
+
+    target = table.column(target)
+    roles = assign_roles(
+        table.frame,
+        target,
+        groups=None if groups is None else table.column(groups),
+        features=[table.column(name) for name in feature],
+        drop=[table.column(name) for name in drop],
+        task=task,
+    )
+    model = model or ("ridge" if roles.regression else "logistic")
+    pipeline = named_model(model, roles.regression, roles.is_text)
+    for text in roles.notices:
+        notice(text)
+    # Failed fits are among the notices, and nobody can act on a named model's own warnings.
+    with _cluster(scheduler), warnings.catch_warnings(action="ignore"):
+        bound = risk_bound(
+            pipeline,
+            roles.X,
+            roles.y,
+            confidence=confidence,
+            groups=roles.groups,
+            max_fits=max_fits,
+            n_jobs=jobs,
+            rng=seed,
+        )
+    for text in bound.notices:
+        notice(text)
+    if as_json:
+        print_json({"model": model, "target": target, "features": roles.features} | bound.to_dict())
+    else:
+        click.echo(f"Model: {model}, predicting {target}\n{bound}")
+    if plot is not None:
+        _save_plot(bound, plot)
+
+
+@contextmanager
+def _cluster(address: str | None) -> Iterator[None]:
+    """Send joblib's work to the Dask scheduler at `address`, if there is one."""
+    if address is None:
+        yield
+        return
+    from joblib import parallel_config
+
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask: pip install 'riskbound[dask]'.") from None
+    try:
+        client = Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
+    with client:
+        n_workers = len(client.nthreads())
+        if n_workers == 0:
+            raise InputError(f"the Dask scheduler at {address!r} has no workers.")
+        notice(f"Running on {n_workers:,} Dask worker(s).")
+        with parallel_config(backend="dask"):
+            yield
+
+
+def _check_plot(path: str, table: str) -> None:
+    from riskbound.files.writing import check_output
+
+    if Path(path).suffix.lower() not in _PLOT_FORMATS:
+        raise InputError(f"--plot is {path!r}; end the name in {', '.join(_PLOT_FORMATS)}.")
+    check_output(path, inputs=[table])
+
+
+def _save_plot(bound: "RiskBound", path: str) -> None:
+    from matplotlib.figure import Figure
+
+    from riskbound.files.writing import write_atomically
+    from riskbound.plots.risk import risk_curve
+
+    figure, image = Figure(figsize=(6.4, 4.6), dpi=120, layout="constrained"), io.BytesIO()
+    risk_curve(bound, ax=figure.subplots())
+    figure.savefig(image, format=Path(path).suffix[1:].lower())
+    write_atomically(path, image.getvalue())
+    notice(f"Wrote {path}.")

@@ -1,0 +1,36 @@
+"""The plot of a bound from `riskbound.risk_bound`."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from riskbound.plots.calibration import _axes
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+    from riskbound.anymodel import RiskBound
+
+
+def risk_curve(bound: "RiskBound", *, ax: "Axes | None" = None) -> "Axes":
+    """The simulated samples, the curve that bounds their true risk, and the real sample on it."""
+    ax = _axes(ax)
+    estimates, risks = bound.simulated_estimates, bound.simulated_risks
+    grid = np.linspace(0, min(1.0, 1.1 * max(estimates.max(), bound.estimate, 0.02)), 200)
+    ax.scatter(estimates, risks, s=12, alpha=0.5, linewidths=0, label="simulated samples")
+    ax.plot(grid, grid, ":", color="grey", linewidth=1, label="true risk = estimate")
+    label = f"{100 * bound.confidence:g}% upper bound, calibrated by simulation"
+    ax.plot(grid, bound.curve(grid), color="crimson", label=label)
+    ax.plot(
+        [bound.estimate, bound.estimate, 0],
+        [0, bound.upper, bound.upper],
+        "o--",
+        color="black",
+        linewidth=1,
+        markevery=[1],
+        label=f"your sample: estimate {bound.estimate:.3f}, bound {bound.shown_upper}",
+    )
+    ax.set(xlabel=f"cross-validated {bound.loss}", ylabel=f"true {bound.loss}", xlim=(0, grid[-1]))
+    ax.set_ylim(bottom=0)
+    ax.legend(loc="upper left", fontsize="small")
+    return ax

@@ -1,0 +1,68 @@
+"""Slow, obvious versions of the parts of `risk_bound`, and small learners to test it with."""
+
+import math
+
+import numpy as np
+from scipy.stats import binom
+from sklearn.base import BaseEstimator, ClassifierMixin
+
+
+class NearestMean(ClassifierMixin, BaseEstimator):
+    """Predict the class whose mean of the first column is nearest."""
+
+    def fit(self, X, y):
+        self.classes_ = np.unique(y)
+        self.means_ = np.array([X[y == label, 0].mean() for label in self.classes_])
+        return self
+
+    def predict(self, X):
+        return self.classes_[np.abs(X[:, :1] - self.means_).argmin(axis=1)]
+
+
+class Memoriser(ClassifierMixin, BaseEstimator):
+    """Predict the label of the row that is nearest in the first column."""
+
+    def fit(self, X, y):
+        self.x_, self.y_ = X[:, 0], y
+        return self
+
+    def predict(self, X):
+        return self.y_[np.abs(X[:, :1] - self.x_).argmin(axis=1)]
+
+
+def statistic(make, X, y, partitions):
+    """The cross-validated error, plus what the final model loses to the folds' models."""
+
+    def errors(train):
+        return make().fit(X[train], y[train]).predict(X) != y
+
+    held_out, overall = [], []
+    for fold_of in partitions:
+        for fold in set(fold_of):
+            wrong = errors(fold_of != fold)
+            held_out += list(wrong[fold_of == fold])
+            overall.append(wrong.mean())
+    return np.mean(held_out) + max(0, errors(np.ones(len(y), bool)).mean() - np.mean(overall))
+
+
+def clopper_pearson(n_errors, n, confidence):
+    """The risk at which so few errors become too unlikely, by bisection."""
+    low, high = 0.0, 1.0
+    for _ in range(50):
+        middle = (low + high) / 2
+        low, high = (
+            (middle, high) if binom.cdf(n_errors, n, middle) > 1 - confidence else (low, middle)
+        )
+    return high
+
+
+def simulated_bound(estimate, statistics, risks, n, confidence):
+    """Try each simulated gap, from the smallest, until enough samples are covered."""
+
+    def angle(share):
+        return math.asin(math.sqrt((share * n + 0.375) / (n + 0.75)))
+
+    gaps = [math.asin(math.sqrt(r)) - angle(s) for s, r in zip(statistics, risks, strict=True)]
+    for gap in sorted(gaps):
+        if sum(other <= gap for other in gaps) / (len(gaps) + 1) >= confidence:
+            return math.sin(min(max(angle(estimate) + gap, 0), math.pi / 2)) ** 2
