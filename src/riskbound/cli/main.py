@@ -1,6 +1,7 @@
 """The `riskbound` command. Each subcommand imports its heavy libraries only when it runs."""
 
 import logging
+import os
 from importlib import import_module
 from typing import Any
 
@@ -8,6 +9,7 @@ import click
 
 from riskbound.cli.output import notice
 from riskbound.core.errors import InputError
+from riskbound.engines.threads import still_working
 
 #: Each is a module of this package that defines `command`.
 _COMMANDS = ("cutpoint", "bound", "exact", "sequences", "reproduce", "example")
@@ -35,6 +37,8 @@ class _Commands(click.Group):
             raise click.ClickException("out of memory; give fewer rows or columns.") from None
         except KeyboardInterrupt:
             notice("\nStopped.")
+            if still_working():
+                os._exit(130)
             ctx.exit(130)
 
 

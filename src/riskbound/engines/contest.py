@@ -18,6 +18,7 @@ from riskbound.engines.jit import kernel, subkernel
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
 
 LEARNERS = ("pessimistic", "optimistic", "first", "last", "max_overfit")
 
@@ -118,7 +119,7 @@ def make_contest(
     )
 
 
-def must_beat(ranking: Ranking, level: int) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
+def must_beat(ranking: Ranking, level: int) -> tuple[Flags, Flags]:
     """Which rules a winner of this level must beat strictly: on its left, and on its right."""
     above, not_below = ranking.level > level, ranking.level >= level
     return (above, not_below) if ranking.last_wins else (not_below, above)
@@ -212,7 +213,7 @@ def deepest_falls(
     shifts: Ints,
     rise: int,
     sink: int,
-    targets: NDArray[np.bool_],
+    targets: Flags,
     share: float,
     surprise: float,
 ) -> Ints:
@@ -226,15 +227,15 @@ def deepest_falls(
     tilts = _tilts(objects, rise, sink, share)
     logs = np.empty(_TILTS)
     depths = np.empty(len(targets), np.int64)
-    for i in range(_TILTS):
+    for i in range(_TILTS):  # from here on, every log is divided by its tilt
         logs[i] = -np.inf
+        tilts[1, i], tilts[2, i] = tilts[1, i] / tilts[0, i], tilts[2, i] / tilts[0, i]
+        tilts[0, i] = surprise / tilts[0, i]
     for p in range(len(rises), -1, -1):
-        least = np.inf
+        up, down, shift = (rises[p], sinks[p], shifts[p]) if p < len(rises) else (0, 0, 0)
+        at_least, depth = 0.0 if targets[p] else -np.inf, np.int64(1 << 40)
         for i in range(_TILTS):
-            if p < len(rises):
-                logs[i] += rises[p] * tilts[1, i] + sinks[p] * tilts[2, i] - shifts[p] * tilts[0, i]
-            if targets[p]:
-                logs[i] = max(logs[i], 0.0)
-            least = min(least, (logs[i] + surprise) / tilts[0, i])
-        depths[p] = int(least) if least >= 0 else -1
+            logs[i] = max(logs[i] + (up * tilts[1, i] + down * tilts[2, i] - shift), at_least)
+            depth = min(depth, np.int64(max(logs[i] + tilts[0, i] + 1, 0.0)))
+        depths[p] = depth - 1
     return depths

@@ -14,12 +14,10 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.contest import Flags, Floats, Ints
 from riskbound.engines.groups import Groups
 from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.sampling import LANES, Words
-
-Flags = NDArray[np.bool_]
 
 #: One core's time for one row in one split: drawing it and fitting the cut.
 SECONDS_PER_ROW = 5e-10

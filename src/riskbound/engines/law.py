@@ -3,6 +3,8 @@
 For each rule, walk outward on both sides with a table over (training objects that the rule gets
 wrong, that it gets right), and zero the cells in which another rule beats it. Then join the two
 sides where the counts add up to l. Every cell is a probability, and every cell trimmed is counted.
+
+A table is its cells and its corner: `cells[i, j]` is for `wrong + i` and `right + j` such objects.
 """
 
 import math
@@ -11,7 +13,15 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from riskbound.engines.contest import Floats, Ints, Sequence, binomial, make_contest, must_beat
+from riskbound.engines.contest import (
+    Flags,
+    Floats,
+    Ints,
+    Sequence,
+    binomial,
+    make_contest,
+    must_beat,
+)
 from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.threads import Progress, run_jobs
 
@@ -33,12 +43,13 @@ class Law(NamedTuple):
     dropped: float  #: a bound on the probability mass lost to truncation
 
 
-class Table(NamedTuple):
-    """`cells[i, j]` is the chance of `wrong + i` and `right + j` such training objects."""
+class Binomials(NamedTuple):
+    """Of `counts[k]` objects, `lows[k] + i` are in training with chance `masses[starts[k] + i]`."""
 
-    cells: Floats
-    wrong: int
-    right: int
+    counts: Ints
+    lows: Ints
+    starts: Ints
+    masses: Floats
 
 
 class LawPlan:
@@ -49,130 +60,138 @@ class LawPlan:
     ) -> None:
         self._contest = contest = make_contest(sequence, train_size, learner, tolerance / 4)
         self._allowance = tolerance / 2 / len(contest.errors)  # for each rule
-        walk = contest.rightward
-        self._groups = walk.rises + walk.sinks
-        self._large = np.flatnonzero(self._groups >= _LARGE_GROUP)
+        groups = contest.rightward.rises + contest.rightward.sinks
 
         # A table spans about 13 standard deviations each way.
         variance = contest.share * (1 - contest.share)
-        objects = contest.size - contest.neutral
-        side = 13 * math.sqrt(variance * objects / 4) + _BATCH / 2
-        passes = np.minimum(self._groups, 24 * np.sqrt(variance * self._groups) + 2).sum()
+        side = 13 * math.sqrt(variance * (contest.size - contest.neutral) / 4) + _BATCH / 2
+        passes = np.minimum(groups, 24 * np.sqrt(variance * groups) + 2).sum()
         joining = 4 * (side + 13 * math.sqrt(variance * contest.neutral))
-        self._rule_seconds = side**2 * (passes / 2 + joining) / _CELLS_PER_SECOND
-        self.seconds = self._rule_seconds * len(contest.errors)
+        self.seconds = len(contest.errors) * side**2 * (passes / 2 + joining) / _CELLS_PER_SECOND
 
     def run(self, *, threads: int | None = None, progress: Progress | None = None) -> Law:
         """Compute the law, a few rules in each job."""
         contest = self._contest
-        floor = self._allowance * contest.size_chance * 1e-3
-        correct = contest.neutral - contest.neutral_errors
-        neutral = [binomial(n, contest.share, floor) for n in (contest.neutral_errors, correct)]
         hopeless = contest.chance < self._allowance
-        rules = np.flatnonzero(~hopeless).tolist()
+        rules = np.flatnonzero(~hopeless)
         n_jobs = min(len(rules), max(4, math.ceil(self.seconds / _JOB_SECONDS)))
         if self.seconds < _JOB_SECONDS / 50:
             threads = 1
 
+        ups, downs = contest.rightward[:2]
+        large = ups + downs >= _LARGE_GROUP
+        neutral = contest.neutral_errors, contest.neutral - contest.neutral_errors
+        counts = np.concatenate((neutral, ups[large], downs[large]))
+        allowance = self._allowance * contest.size_chance
+        tail = 1e-3 * allowance / len(counts)
+        binomials = _binomials(np.unique(counts), contest.share, tail)
+        offset, level, _ = contest.ranking
+        best = int(contest.errors.argmin())
+        fixed = *neutral, contest.train_size, contest.share, allowance, binomials
+
         def work(job: int) -> list[tuple[int, int, Floats, float]]:
-            return [(p, *self._rule_law(p, neutral)) for p in rules[job::n_jobs]]
+            found = []
+            for p in rules[job::n_jobs].tolist():
+                strict = must_beat(contest.ranking, level[p])
+                found.append((p, *_rule_law(p, best, ups, downs, offset, *strict, *fixed)))
+            return found
 
         jobs = run_jobs(work, range(n_jobs), threads=threads, progress=progress)
         chosen, fewest, masses, lost = zip(*(row for job in jobs for row in job), strict=True)
         lengths = np.array([len(row) for row in masses])
         starts = np.cumsum(lengths) - lengths
-        tails = sum(2 * floor for low, kept in neutral if len(kept) > 1)
+        tails = 2 * tail * np.count_nonzero(counts) * len(rules)
         return Law(
             rules=np.repeat(chosen, lengths) + contest.start,
             train_errors=np.repeat(fewest - starts, lengths) + np.arange(lengths.sum()),
             masses=np.concatenate(masses) / contest.size_chance,
-            dropped=contest.dropped
-            + float(contest.chance[hopeless].sum())
-            + (sum(lost) + tails) / contest.size_chance,
+            dropped=float(
+                contest.dropped
+                + contest.chance[hopeless].sum()
+                + (sum(lost) + tails) / contest.size_chance
+            ),
         )
 
-    def _rule_law(self, p: int, neutral: list[tuple[int, Floats]]) -> tuple[int, Floats, float]:
-        """Rule p's fewest training errors, the masses from there up, and the mass lost."""
-        contest = self._contest
-        offset = contest.ranking.offset
-        strict_left, strict_right = must_beat(contest.ranking, contest.ranking.level[p])
-        back = len(self._groups) - p
-        sides = [
-            (contest.leftward, back, (offset[:p] + strict_left[:p])[::-1] - offset[p]),
-            (contest.rightward, p, offset[p + 1 :] + strict_right[p + 1 :] - offset[p]),
-        ]
-        # Start with the side that the best rule is on. The less mass survives it, the less
-        # precision the other side needs.
-        if p < contest.errors.argmin():
-            sides.reverse()
-        tables, lost, survived = [], 0.0, 1.0
-        for walk, start, barriers in sides:
-            allowance = self._allowance * contest.size_chance / (2 * survived)
-            table, trimmed = self._side(walk.sinks[start:], walk.rises[start:], barriers, allowance)
-            lost += trimmed * survived
-            survived *= table.cells.sum()
-            if survived < self._allowance * contest.size_chance / 2:
-                return 0, np.empty(0), lost + survived
-            tables.append(table)
-        (left, right), ((wrong_low, wrong), (right_low, correct)) = tables, neutral
-        fewest = left.wrong + right.wrong + wrong_low
-        spare = contest.train_size - fewest - left.right - right.right - right_low
-        widened = _convolve(right.cells.T.copy(), correct)
-        return fewest, _join(_convolve(left.cells, wrong), widened, spare), lost
 
-    def _side(
-        self, wrongs: Ints, rights: Ints, barriers: Ints, allowance: float
-    ) -> tuple[Table, float]:
-        """The table of one side after all its groups, and the mass trimmed from it."""
-        share = self._contest.share
-        table, lost, done = Table(np.ones((1, 1)), 0, 0), 0.0, 0
-        # Each object adds one row or column, so this many can ever be trimmed.
-        floor = allowance / (self._contest.size - self._contest.neutral + 2)
-        large = np.flatnonzero(wrongs + rights >= _LARGE_GROUP) if len(self._large) else ()
-        if len(large):
-            wrongs, rights = wrongs.copy(), rights.copy()
-        for stop in [*large, len(barriers)]:
-            groups = slice(done, stop)
-            *parts, trimmed = _walk(
-                *table, wrongs[groups], rights[groups], barriers[groups], share, floor
-            )
-            table, lost, done = Table(*parts), lost + trimmed, stop
-            if stop < len(barriers) and table.cells.size:
-                wrong_low, wrong = binomial(wrongs[stop], share, floor / 4)
-                right_low, right = binomial(rights[stop], share, floor / 4)
-                cells = _convolve(_convolve(table.cells.T.copy(), right).T.copy(), wrong)
-                table = Table(cells, table.wrong + wrong_low, table.right + right_low)
-                lost += floor
-                wrongs[stop] = rights[stop] = 0  # only its barrier is left
-        return table, lost
+def _binomials(counts: Ints, share: float, tail: float) -> Binomials:
+    lows, masses = zip(*(binomial(count, share, tail) for count in counts), strict=True)
+    starts = np.cumsum([0, *map(len, masses)])
+    return Binomials(counts, np.array(lows), starts, np.concatenate(masses))
 
 
 @kernel
-def _walk(
-    cells: Floats,
-    wrong: int,
-    right: int,
-    wrongs: Ints,
-    rights: Ints,
-    barriers: Ints,
+def _rule_law(
+    p: int,
+    best: int,
+    ups: Ints,
+    downs: Ints,
+    offset: Ints,
+    strict_left: Flags,
+    strict_right: Flags,
+    neutral_wrong: int,
+    neutral_right: int,
+    train_size: int,
     share: float,
-    floor: float,
-) -> tuple[Floats, int, int, float]:
-    """Add groups of objects to a table. After group g, right - wrong must be `barriers[g]` or more.
+    allowance: float,
+    binomials: Binomials,
+) -> tuple[int, Floats, float]:
+    """Rule p's fewest training errors, the masses from there up, and the mass lost."""
+    steps = np.empty((3, len(ups)), np.int64)  # outward from p: wrong and right objects, barrier
+    lines = 2
+    for g in range(len(ups)):
+        lines += ups[g] + downs[g]  # each object adds a row or a column that may be trimmed
+    fewest, spare, lost, survived = 0, train_size, 0.0, 1.0
+    first = second = np.zeros((0, 0))
+    for side in range(2):
+        # Start with the side that the best rule is on. The less mass survives it, the less
+        # precision the other side needs.
+        rightward = (p < best) == (side == 0)
+        count = len(ups) - p if rightward else p
+        for i in range(count):
+            if rightward:
+                steps[0, i], steps[1, i] = downs[p + i], ups[p + i]
+                steps[2, i] = offset[p + i + 1] - offset[p] + strict_right[p + i + 1]
+            else:
+                steps[0, i], steps[1, i] = ups[p - i - 1], downs[p - i - 1]
+                steps[2, i] = offset[p - i - 1] - offset[p] + strict_left[p - i - 1]
+        floor = allowance / (2 * survived * lines)
+        cells, wrong, right, trimmed = _side(steps, count, share, floor, binomials)
+        lost += trimmed * survived
+        mass = 0.0
+        for cell in cells.flat:
+            mass += cell
+        survived *= mass
+        if survived < allowance / 2:
+            return 0, np.zeros(0), lost + survived
+        fewest, spare = fewest + wrong, spare - wrong - right
+        first, second = second, cells
+    first, wrong = _add_to_rows(first, neutral_wrong, binomials)
+    second, right = _add_to_rows(_transposed(second), neutral_right, binomials)
+    return fewest + wrong, _join(first, second, spare - wrong - right), lost
 
-    The table is flat, with spare columns for the batch, so that each object is one long blend.
+
+@subkernel
+def _side(
+    steps: Ints, count: int, share: float, floor: float, binomials: Binomials
+) -> tuple[Floats, int, int, float]:
+    """The table after `count` groups, and the mass trimmed from it in lines lighter than `floor`.
+
+    After each group, right - wrong must reach its barrier. Within a batch of groups the table is
+    flat, with spare columns, so that each object is one long blend.
     """
-    stay = 1 - share
-    rows, columns = cells.shape
-    old, width, first = cells.reshape(cells.size), columns, 0
-    lowest = right - (wrong + rows - 1)  # of right - wrong, over the cells that may hold mass
-    lost, g = 0.0, 0
+    wrongs, rights, barriers, stay = steps[0], steps[1], steps[2], 1 - share
+    old = np.zeros(1)
+    old[0] = 1.0
+    rows = columns = width = 1
+    first = wrong = right = g = 0
+    lowest = 0  # of right - wrong, over the cells that may hold mass
+    lost = 0.0
     while True:
         for edge in range(4):  # top, bottom, left, right
             while rows > 0 and columns > 0:
                 at = first + (0, (rows - 1) * width, 0, columns - 1)[edge]
-                count, step = (columns, 1) if edge < 2 else (rows, width)
-                mass = _edge_mass(old, at, count, step, floor)
+                length, step = (columns, 1) if edge < 2 else (rows, width)
+                mass = _line_mass(old, at, length, step, floor)
                 if mass >= floor:
                     break
                 lost += mass
@@ -182,42 +201,52 @@ def _walk(
         if rows == 0 or columns == 0:
             return np.zeros((0, 0)), wrong, right, lost
 
-        stop, more_rows, more_columns = g, 0, 0
-        while stop < len(barriers) and more_rows + more_columns < _BATCH:
-            more_rows, more_columns = more_rows + wrongs[stop], more_columns + rights[stop]
-            stop += 1
-        finished = g == len(barriers)
-        new_width = columns + more_columns
-        start = 0 if finished else new_width  # a row of zeros above the table
-        new = np.zeros(start + (rows + more_rows) * new_width)
-        for i in range(rows):
-            source, target = uint64(first + i * width), uint64(start + i * new_width)
-            for j in range(uint64(columns)):
-                new[target + j] = old[source + j]
-        if finished:
-            return new.reshape((rows, columns)), wrong, right, lost
-        old, new = new, np.zeros(len(new))
-        width, first, columns = new_width, start, new_width
+        if g == count or wrongs[g] + rights[g] >= _LARGE_GROUP:
+            cells = np.zeros((rows, columns))
+            _copy_rows(old, first, width, cells.reshape(-1), 0, columns, rows, columns)
+            if g == count:
+                return cells, wrong, right, lost
+            cells, more_right = _add_to_rows(_transposed(cells), rights[g], binomials)
+            cells, more_wrong = _add_to_rows(_transposed(cells), wrongs[g], binomials)
+            (rows, columns), wrong, right = cells.shape, wrong + more_wrong, right + more_right
+            old, first, width, lowest = cells.reshape(-1), 0, columns, right - wrong - rows
+            wrongs[g] = rights[g] = 0  # only its barrier is left
+
+        stop = more_rows = more_columns = 0
+        for stop in range(g + 1, count + 1):
+            more_rows, more_columns = more_rows + wrongs[stop - 1], more_columns + rights[stop - 1]
+            full = more_rows + more_columns >= _BATCH
+            if full or stop == count or wrongs[stop] + rights[stop] >= _LARGE_GROUP:
+                break
+        # Two buffers take turns. Each has a row of zeros on top, and rows start on cache lines.
+        wider = (columns + more_columns + 7) // 8 * 8
+        size = (1 + rows + more_rows) * wider
+        both = np.zeros(2 * size + 8)
+        both = both[(64 - np.int64(both.ctypes.data) % 64) // 8 :]
+        _copy_rows(old, first, width, both, wider, wider, rows, columns)
+        old, new = both[:size], both[size:]
+        first = width = wider
+        columns += more_columns
 
         while g < stop:
             for added in range(wrongs[g] + rights[g]):
                 is_wrong = added < wrongs[g]
                 rows, lowest = rows + is_wrong, lowest - is_wrong
-                at, moved = uint64(first), uint64(first - (width if is_wrong else 1))
+                kept, moved = uint64(first), uint64(first - (width if is_wrong else 1))
                 for j in range(uint64(rows * width)):
-                    new[at + j] = stay * old[at + j] + share * old[moved + j]
+                    new[kept + j] = stay * old[kept + j] + share * old[moved + j]
                 old, new = new, old
             lowest = max(lowest, right - (wrong + rows - 1))
-            for height in range(lowest, min(barriers[g], right + width - wrong)):
+            for height in range(lowest, min(barriers[g], right + columns - wrong)):
                 column = height + wrong - right  # where this diagonal crosses row 0
-                for i in range(max(0, -column), min(rows, width - column)):
+                for i in range(max(0, -column), min(rows, columns - column)):
                     old[uint64(first + i * (width + 1) + column)] = 0.0
             lowest = max(lowest, barriers[g])
             g += 1
 
 
 @subkernel
-def _edge_mass(cells: Floats, at: int, count: int, step: int, enough: float) -> float:
+def _line_mass(cells: Floats, at: int, count: int, step: int, enough: float) -> float:
     """The sum of a row or a column, or `enough` once it is known to be that much."""
     if cells[at + count // 2 * step] >= enough:
         return enough
@@ -227,19 +256,48 @@ def _edge_mass(cells: Floats, at: int, count: int, step: int, enough: float) -> 
     return mass
 
 
-@kernel
-def _convolve(cells: Floats, masses: Floats) -> Floats:
-    """Add an independent count with these masses to the row index."""
+@subkernel
+def _copy_rows(
+    source: Floats,
+    start: int,
+    width: int,
+    target: Floats,
+    new_start: int,
+    new_width: int,
+    rows: int,
+    columns: int,
+) -> None:
+    for i in range(rows):
+        old, new = uint64(start + i * width), uint64(new_start + i * new_width)
+        for j in range(uint64(columns)):
+            target[new + j] = source[old + j]
+
+
+@subkernel
+def _transposed(cells: Floats) -> Floats:
+    turned = np.zeros((cells.shape[1], cells.shape[0]))
+    for i in range(cells.shape[0]):
+        for j in range(cells.shape[1]):
+            turned[j, i] = cells[i, j]
+    return turned
+
+
+@subkernel
+def _add_to_rows(cells: Floats, objects: int, binomials: Binomials) -> tuple[Floats, int]:
+    """Add to the row index the number of these objects in training; also the new first row."""
+    k = 0
+    while binomials.counts[k] != objects:
+        k += 1
+    masses = binomials.masses[binomials.starts[k] : binomials.starts[k + 1]]
     rows, columns = cells.shape
-    source, target = cells.reshape(cells.size), np.zeros((rows + len(masses) - 1) * columns)
-    for k in range(len(masses)):
-        at, mass = uint64(k * columns), masses[k]
-        for i in range(uint64(len(source))):
-            target[at + i] += mass * source[i]
-    return target.reshape((rows + len(masses) - 1, columns))
+    total = np.zeros((rows + len(masses) - 1, columns))
+    for row in range(len(total)):
+        low, high = max(0, row - len(masses) + 1), min(rows, row + 1)
+        _add_rows(total[row], masses[row - high + 1 : row - low + 1], cells, high - 1)
+    return total, binomials.lows[k]
 
 
-@kernel
+@subkernel
 def _join(left: Floats, right: Floats, total: int) -> Floats:
     """Masses by errors, over left[wrong, right] and right[right, wrong] that add up to `total`."""
     rights, wrongs = right.shape
@@ -248,10 +306,21 @@ def _join(left: Floats, right: Floats, total: int) -> Floats:
         for w in range(wrongs):
             by_size[r + w, w] = right[r, w]
     masses = np.zeros(len(left) + wrongs - 1)
-    for w in range(len(left)):
-        for r in range(max(0, total - w - len(by_size) + 1), min(left.shape[1], total - w + 1)):
-            mass, size, at = left[w, r], uint64(total - w - r), uint64(w)
-            if mass > 0:
-                for i in range(uint64(wrongs)):
-                    masses[at + i] += mass * by_size[size, i]
+    for w in range(min(len(left), total + 1)):
+        low, high = max(0, total - w - len(by_size) + 1), min(left.shape[1], total - w + 1)
+        _add_rows(masses[w : w + wrongs], left[w, low:high], by_size, total - w - low)
     return masses
+
+
+@subkernel
+def _add_rows(target: Floats, weights: Floats, rows: Floats, top: int) -> None:
+    """Add `weights[k] * rows[top - k]` to `target` for every k, four at a time."""
+    for k in range(0, len(weights) - 3, 4):
+        a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
+        p, q, r, s = uint64(top - k), uint64(top - k - 1), uint64(top - k - 2), uint64(top - k - 3)
+        for j in range(uint64(len(target))):
+            target[j] += (a * rows[p, j] + b * rows[q, j]) + (c * rows[r, j] + d * rows[s, j])
+    for k in range(len(weights) // 4 * 4, len(weights)):
+        a, p = weights[k], uint64(top - k)
+        for j in range(uint64(len(target))):
+            target[j] += a * rows[p, j]

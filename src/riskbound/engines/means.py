@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 
 from riskbound.engines.contest import (
     Contest,
+    Flags,
     Floats,
     Ints,
     Ranking,
@@ -28,7 +29,6 @@ from riskbound.engines.contest import (
 from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.threads import Progress, run_jobs
 
-Flags = NDArray[np.bool_]
 Complexes = NDArray[np.complex128]
 
 #: Heights times frequencies in one sweep: few enough to stay in the processor's nearest caches.
@@ -36,7 +36,7 @@ _BLOCK_CELLS = 768
 #: Without neutral objects the sweeps damp all frequencies but about this many.
 _LASTING_FREQUENCIES = 48
 #: Cell updates in a second of one core, and the least work that repays starting threads.
-_CELLS_PER_SECOND = 2e9
+_CELLS_PER_SECOND = 3e9
 _THREADED_SECONDS = 2e-3
 
 
@@ -85,7 +85,8 @@ class MeansPlan:
         spread = 16 * max(weights) * math.sqrt(objects / len(right) / 4)
         heights = int(self._caps.sum()) / len(right) + min(spread, objects / len(right)) + 1
         lanes = len(self._angles)
-        self._lanes = math.ceil(lanes / math.ceil(lanes * heights / _BLOCK_CELLS))
+        block_cells = _BLOCK_CELLS * (2 if self._by_level else 1)  # levels carry no moments
+        self._lanes = math.ceil(lanes / math.ceil(lanes * heights / block_cells))
         cells = objects * heights * min(lanes, _LASTING_FREQUENCIES) * (4 + len(self._levels))
         self.seconds = cells / _CELLS_PER_SECOND
 
@@ -253,11 +254,14 @@ def _sweep(
     reads = np.zeros((n_targets, planes, lanes))
 
     # Two buffers take turns. A plane is a run of rows, one per height, between margins of zeros.
-    margin = max(rise, sink) * lanes
-    stride = (most_rows * lanes + 2 * margin + 7) // 8 * 8
-    old, new = np.zeros(planes * stride), np.zeros(planes * stride)
-    cosines, sines = np.empty(most_rows * lanes), np.empty(most_rows * lanes)
-    for i in range(len(cosines)):
+    # Blends start on a cache line and run on to the end of one, which spares a scalar remainder.
+    margin = _whole_lines(max(rise, sink) * lanes)
+    stride = _whole_lines(most_rows * lanes) + 2 * margin + 8
+    space = np.zeros((2 * planes + 2) * stride + 8)
+    space = space[(64 - np.int64(space.ctypes.data) % 64) // 8 :]
+    old, new = space[: planes * stride], space[planes * stride : 2 * planes * stride]
+    cosines, sines = space[2 * planes * stride :], space[(2 * planes + 1) * stride :]
+    for i in range(stride):
         cosines[i] = share * math.cos(angles[i]) if i < lanes else cosines[i - lanes]
         sines[i] = share * math.sin(angles[i]) if i < lanes else sines[i - lanes]
     start, low, rows, read = margin, 0, 1, 0  # the first row's place and height; rows in use
@@ -298,26 +302,12 @@ def _sweep(
                         old[before + i] = 0.0
                         old[after + i] = 0.0
                 kept, moved = (start, start - reach) if step > 0 else (start - reach, start)
-                count = uint64(cells + reach)
-                for plane in range(0, planes, 2):
-                    base = plane * stride
-                    re, im = uint64(base + kept), uint64(base + stride + kept)
-                    re_moved, im_moved = uint64(base + moved), uint64(base + stride + moved)
-                    re_to, im_to = uint64(base + margin), uint64(base + stride + margin)
-                    if plane == 2 and step > 0:
-                        re_weight, im_weight = uint64(kept), uint64(stride + kept)
-                        for i in range(count):
-                            a, b = old[re_moved + i], old[im_moved + i]
-                            re_kept = old[re + i] + old[re_weight + i]
-                            im_kept = old[im + i] + old[im_weight + i]
-                            new[re_to + i] = stay * re_kept + (cosines[i] * a - sines[i] * b)
-                            new[im_to + i] = stay * im_kept + (cosines[i] * b + sines[i] * a)
-                    else:
-                        for i in range(count):
-                            a, b = old[re_moved + i], old[im_moved + i]
-                            re_kept, im_kept = old[re + i], old[im + i]
-                            new[re_to + i] = stay * re_kept + (cosines[i] * a - sines[i] * b)
-                            new[im_to + i] = stay * im_kept + (cosines[i] * b + sines[i] * a)
+                places = uint64(kept), uint64(moved), uint64(margin), uint64(stride)
+                count = uint64(_whole_lines(cells + reach))
+                _blend(old, new, *places, count, uint64(0), False, stay, cosines, sines)
+                if planes == 4:
+                    moments = uint64(2 * stride)
+                    _blend(old, new, *places, count, moments, step > 0, stay, cosines, sines)
                 old, new = new, old
 
                 # In a large tied group, drop the heights that need too few or too many of it.
@@ -332,6 +322,40 @@ def _sweep(
 
 
 @subkernel
+def _blend(
+    old: Floats,
+    new: Floats,
+    kept: int,
+    moved: int,
+    target: int,
+    stride: int,
+    count: int,
+    base: int,
+    counted: bool,
+    stay: float,
+    cosines: Floats,
+    sines: Floats,
+) -> None:
+    """One object, on the two planes from `base`. If `counted`, it adds 1 when in the test part.
+
+    Calling this in a loop over the planes would stop LLVM from vectorising it.
+    """
+    re, im, re_moved, im_moved = (
+        base + kept,
+        base + stride + kept,
+        base + moved,
+        base + stride + moved,
+    )
+    for i in range(count):
+        re_kept, im_kept, a, b = old[re + i], old[im + i], old[re_moved + i], old[im_moved + i]
+        if counted:
+            re_kept, im_kept = re_kept + old[kept + i], im_kept + old[stride + kept + i]
+        cosine, sine = cosines[i], sines[i]
+        new[base + target + i] = stay * re_kept + (cosine * a - sine * b)
+        new[base + stride + target + i] = stay * im_kept + (cosine * b + sine * a)
+
+
+@subkernel
 def _faded(cells: Floats, start: int, count: int, stride: int, faint: float) -> bool:
     """Whether these frequencies have died out. They cannot grow back."""
     for base in range(start, len(cells), stride):
@@ -339,3 +363,8 @@ def _faded(cells: Floats, start: int, count: int, stride: int, faint: float) -> 
             if abs(cells[i]) > faint:
                 return False
     return True
+
+
+@subkernel
+def _whole_lines(cells: int) -> int:
+    return (cells + 7) // 8 * 8

@@ -17,8 +17,8 @@ from numba import uint64
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from riskbound.engines.contest import Floats, Ints
-from riskbound.engines.cuts import Choices, Flags, Loss, both_losses, counts_left
+from riskbound.engines.contest import Flags, Floats, Ints
+from riskbound.engines.cuts import Choices, Loss, both_losses, counts_left
 from riskbound.engines.groups import Groups
 from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.threads import Progress, run_jobs
@@ -29,7 +29,7 @@ Keys = NDArray[np.int32]
 _LANES = 32
 #: One core's time for a cell in one sweep, and for a winner found, or traced to its midpoint.
 _CELL_SECONDS = 5e-9
-_WINNER_SECONDS = 5e-8
+_WINNER_SECONDS = 2.5e-8
 _MIDPOINT_SECONDS = 1e-6
 _THREADED_SECONDS = 3e-3
 
@@ -121,13 +121,17 @@ class StripPlan:
             backward += [train - band.high[::-1], train - band.low[::-1]]
         backward.append(self._keys[::-1, ::-1].copy())
         end = len(self._left[0])
+        masses = [part for band in self._bands for part in (band.low, band.masses)]
+        least = 0.0 if self._plateaus else self._tolerance / (8 * self._winners.sum())
 
         def work(block: int) -> Choices:
             start, stop = self._starts[block], self._stops[block]
             common = block * (_LANES - 1), self._winners[block], _LANES
             cells, from_left = _sweep(*forward, start, stop, not fewest, *common)
             _, from_right = _sweep(*backward, end - stop, end - start, fewest, *common)
-            return self._join(cells, from_left, from_right[::-1])
+            kept, chances = _join(cells, from_left, from_right, *self._left, *masses, least)
+            choices = Choices(kept[3] == 1, kept[0], kept[0], kept[1], kept[2], chances[0])
+            return self._with_plateaus(choices, chances[1]) if self._plateaus else choices
 
         if self.seconds < _THREADED_SECONDS:
             threads = 1
@@ -139,17 +143,6 @@ class StripPlan:
             total += choices.weight.sum()
             if total > 1 - self._tolerance / 4:
                 return
-
-    def _join(self, cells: Ints, from_left: Floats, from_right: Floats) -> Choices:
-        boundary, u, d, low = cells
-        weight = from_left * from_right
-        for band, left, count in zip(self._bands, self._left, (u, d), strict=True):
-            rows = left[boundary]
-            weight *= band.masses[rows, count - band.low[rows]]
-        choices = Choices(low == 1, boundary, boundary, u, d, weight)
-        if not self._plateaus:
-            return choices
-        return self._with_plateaus(choices, np.where(low, from_right, from_left))
 
     def _with_plateaus(self, choices: Choices, unbeaten: Floats) -> Choices:
         """Split each winner by how far the next training value lies on its other side.
@@ -284,7 +277,8 @@ def _sweep(
         ring1 = max(ring1, high1[n] - low1[n] + 2)
     for n in range(len(low0)):
         ring0 = max(ring0, high0[n] - low0[n] + 2)
-    state = np.ones(ring1 * ring0 * lanes)
+    state = np.ones(ring1 * ring0 * lanes + 8)
+    state = state[(64 - np.int64(state.ctypes.data) % 64) // 8 :]  # each cell starts a cache line
     row_at, column_at = np.empty(len(keys) + 1, np.uint64), np.empty(keys.shape[1] + 1, np.uint64)
     for u in range(len(row_at)):  # entry u + 1 is for u, so that u - 1 always has one
         row_at[u] = u % ring1 * ring0 * lanes
@@ -338,3 +332,30 @@ def _sweep(
 def _blend(state: Floats, at: int, other: int, stay: float, move: float, lanes: int) -> None:
     for v in range(uint64(lanes)):
         state[at + v] = stay * state[at + v] + move * state[other + v]
+
+
+@kernel
+def _join(
+    cells: Ints,
+    from_left: Floats,
+    from_right: Floats,
+    positives: Ints,
+    negatives: Ints,
+    low1: Ints,
+    masses1: Floats,
+    low0: Ints,
+    masses0: Floats,
+    least: float,
+) -> tuple[Ints, Floats]:
+    """The cells that win with chance `least` or more; that chance, and the one of the lax side."""
+    chances, kept = np.empty((2, len(from_left))), 0
+    for i in range(len(from_left)):
+        n1, n0, right = positives[cells[0, i]], negatives[cells[0, i]], from_right[-1 - i]
+        chance = masses1[n1, cells[1, i] - low1[n1]] * masses0[n0, cells[2, i] - low0[n0]]
+        chance *= from_left[i] * right
+        if chance >= least:
+            chances[0, kept], chances[1, kept] = chance, right if cells[3, i] else from_left[i]
+            for row in range(4):
+                cells[row, kept] = cells[row, i]
+            kept += 1
+    return cells[:, :kept], chances[:, :kept]

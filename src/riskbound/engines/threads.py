@@ -30,7 +30,7 @@ def run_jobs(
 ) -> Iterator[Value]:
     """Yield ``work(job)`` in the order of `jobs`, so sums do not depend on the number of threads.
 
-    Ctrl-C waits only for the jobs under way: keep each under half a second. A call made from
+    After Ctrl-C only the jobs under way run on: keep each under half a second. A call made from
     inside a job runs on that job's thread.
     """
     threads = min(threads or core_count(), len(jobs))
@@ -45,6 +45,7 @@ def run_jobs(
 def _pooled(work: Callable[[Job], Value], jobs: Sequence[Job], threads: int) -> Iterator[Value]:
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
     pending: deque[Future[Value]] = deque()
+    interrupted = False
     try:
         for job in jobs:
             pending.append(pool.submit(work, job))
@@ -52,5 +53,13 @@ def _pooled(work: Callable[[Job], Value], jobs: Sequence[Job], threads: int) -> 
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
+    except KeyboardInterrupt:
+        interrupted = True
+        raise
     finally:
-        pool.shutdown(cancel_futures=True)
+        pool.shutdown(wait=not interrupted, cancel_futures=True)
+
+
+def still_working() -> bool:
+    """Whether a job that Ctrl-C left behind is running. Python would wait for it at exit."""
+    return any(thread.name.startswith(_PREFIX) for thread in threading.enumerate())
