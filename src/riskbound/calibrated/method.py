@@ -11,7 +11,7 @@ from riskbound.calibrated.families import Distribution, Family, check_family
 from riskbound.calibrated.results import CHECKING, FITTING, Calibration, stream
 from riskbound.calibrated.scoring import is_built_in_tree
 from riskbound.calibrated.simulation import Simulator
-from riskbound.calibrated.statistics import Settings, check_statistic
+from riskbound.calibrated.statistics import Settings, check_rows, check_statistic
 from riskbound.core.checks import Seed, check_count, check_fraction
 from riskbound.core.errors import InputError
 from riskbound.core.progress import progress_bar
@@ -65,7 +65,8 @@ def calibrate(
     n_test
         New rows that measure a fit's true risk, where no formula gives it.
     n_jobs
-        Workers, as in joblib. By default the built-in trees use every core, and others one.
+        Workers; -1 is every core. By default the built-in trees take a thread for each core, and
+        other estimators follow joblib's ``parallel_config``, which starts at one worker.
     rng
         A seed or a generator. The result does not depend on `n_jobs`.
     progress
@@ -88,7 +89,7 @@ def calibrate(
     settings = Settings(
         n_samples, n_folds=n_folds, n_bootstraps=n_bootstraps, holdout_size=holdout_size
     )
-    simulator = Simulator(clone(estimator), statistics, settings, check_count("n_test", n_test))
+    simulator = Simulator(clone(estimator), statistics, settings, check_rows("n_test", n_test))
     with progress_bar("Simulating", progress) as report:
         [calibration] = calibrate_each(
             simulator, members, [statistics], confidence, count, report, n_jobs=n_jobs, rng=rng

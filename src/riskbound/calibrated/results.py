@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike, NDArray
+from scipy import sparse
 
 from riskbound.calibrated import scoring
 from riskbound.calibrated.curve import Curve, covers, fit_curve
@@ -13,6 +14,7 @@ from riskbound.calibrated.families import Distribution, Family, check_family
 from riskbound.calibrated.simulation import Cloud, Simulator, check_sample
 from riskbound.core.checks import Seed, check_count, check_rng
 from riskbound.core.errors import InputError
+from riskbound.core.estimators import take_rows
 from riskbound.core.progress import progress_bar
 from riskbound.core.results import NOT_EXPORTED, Result
 
@@ -162,10 +164,11 @@ class Calibration(Result):
             raise InputError("give holdout=(X, y) if, and only if, a statistic is 'holdout'.")
         X, target = check_sample(X, y, plan.n_samples, "the sample")
         order = generator.permutation(plan.n_samples)
-        X, target = scoring.take_rows(X, order), target[order]
+        X, target = take_rows(X, order), target[order]
         if holdout is not None:
             more_X, more_y = check_sample(*holdout, plan.n_held_out, "holdout")
-            X = pd.concat([X, more_X]) if hasattr(X, "iloc") else np.concatenate([X, more_X])
+            stack: Any = sparse.vstack if sparse.issparse(X) else np.concatenate
+            X = pd.concat([X, more_X]) if hasattr(X, "iloc") else stack([X, more_X])
             target = np.concatenate([target, more_y])
         seed = int(generator.integers(2**31))
         return tuple(scoring.score_sample(self.simulator.estimator, plan, X, target, seed).tolist())

@@ -5,12 +5,13 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from sklearn.base import clone, is_regressor
+from sklearn.base import is_regressor
 from sklearn.utils import check_array
 from sklearn.utils.multiclass import check_classification_targets
 
 from riskbound.calibrated.statistics import Plan
 from riskbound.core.checks import check_count
+from riskbound.core.estimators import seeded_clone, take_rows
 from riskbound.core.rank_loss import rank_loss
 from riskbound.engines import paper_trees
 from riskbound.learn.paper_trees import DirectedSearchTreeClassifier, RankTreeRegressor
@@ -25,16 +26,12 @@ def is_built_in_tree(estimator: Any) -> bool:
 
 def score_sample(estimator: Any, plan: Plan, X: Any, y: NDArray[Any], seed: int) -> Floats:
     """The plan's scores on one sample. `seed` fills each ``random_state`` that is None."""
-    blank = clone(estimator)
-    for name, value in blank.get_params().items():
-        if name.rpartition("__")[2] == "random_state" and value is None:
-            blank.set_params(**{name: seed})
-    regression = is_regressor(blank)
-
+    blank, regression = seeded_clone(estimator, seed), is_regressor(estimator)
     predictions = np.empty(len(plan.rows), float if regression else object)
     for fit, counts in enumerate(plan.counts):
         train, scored = np.repeat(np.arange(plan.n_samples), counts), plan.fits == fit
-        model = deepcopy(blank).fit(take_rows(X, train), y[train])
+        model = deepcopy(blank)
+        model.fit(take_rows(X, train), y[train])
         if scored.any():
             predictions[scored] = np.ravel(model.predict(take_rows(X, plan.rows[scored])))
     return _mean_losses(plan, y[None], predictions[None], regression)[0]
@@ -52,18 +49,15 @@ def score_trees(
     return _mean_losses(plan, y, predictions, regression), trees
 
 
-def as_tree_input(estimator: Any, X: list[Any], y: list[NDArray[Any]]) -> tuple[Floats, Floats]:
+def as_tree_input(
+    estimator: Any, X: list[Any], y: list[NDArray[Any]]
+) -> tuple[Floats, NDArray[Any]]:
     """Check samples as the tree's own ``fit`` would, stack them, and code their classes."""
     table, target = check_array(np.array(X), dtype=np.float64, allow_nd=True), np.array(y)
     if is_regressor(estimator):
         return table, check_array(target, dtype=np.float64)
     check_classification_targets(target.ravel())
     return table, np.unique(target, return_inverse=True)[1].reshape(target.shape)
-
-
-def take_rows(X: Any, rows: NDArray[np.int64]) -> Any:
-    """Rows of an array or a DataFrame, by position."""
-    return X.iloc[rows] if hasattr(X, "iloc") else X[rows]
 
 
 def _mean_losses(

@@ -7,10 +7,12 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from joblib import Parallel, delayed, effective_n_jobs
+from joblib import Parallel, delayed
 from numpy.typing import NDArray
+from sklearn import config_context
 from sklearn.base import is_regressor
 
+from riskbound.anymodel.validation import describe, repeated_fits
 from riskbound.calibrated import scoring
 from riskbound.calibrated.families import (
     Corner,
@@ -20,7 +22,10 @@ from riskbound.calibrated.families import (
     member_name,
 )
 from riskbound.calibrated.statistics import Plan, Settings, make_plan
+from riskbound.core.checks import check_jobs
 from riskbound.core.errors import InputError, TooLargeError
+from riskbound.core.estimators import take_rows
+from riskbound.core.limits import check_work
 from riskbound.engines.paper_trees import leaf_boxes
 from riskbound.engines.threads import Progress, run_jobs
 
@@ -29,6 +34,7 @@ Floats = NDArray[np.float64]
 _MAX_SIMULATIONS = 20_000_000
 #: A compiled batch visits about this many cells of training data, in some 10 ms.
 _BATCH_CELLS = 3_000_000
+_SECONDS_PER_CELL = 4e-9
 #: A batch of any other estimator makes about this many fits.
 _BATCH_FITS = 100
 
@@ -85,11 +91,7 @@ class Simulator:
         progress: Progress | None = None,
     ) -> Cloud:
         """Simulate `count` samples of each member. The result does not depend on `n_jobs`."""
-        if len(members) * count > _MAX_SIMULATIONS:
-            raise TooLargeError(
-                f"{len(members):,} members with {count:,} simulations each is over the limit of "
-                f"{_MAX_SIMULATIONS:,} in all; lower n_simulations."
-            )
+        self._check_size(members, count)
         batches = [
             _Batch(position, member, min(size, count - start), (*seed, position, start))
             for position, member in enumerate(members)
@@ -118,19 +120,35 @@ class Simulator:
         table = np.concatenate(parts).reshape(len(members), count, -1)
         return Cloud(names, table[..., :-1], table[..., -1])
 
-    def _map(self, batches: list[_Batch], n_jobs: int | None) -> Iterable[tuple[Floats, str]]:
+    def _check_size(self, members: Sequence[Distribution], count: int) -> None:
+        if len(members) * count > _MAX_SIMULATIONS:
+            raise TooLargeError(
+                f"{len(members):,} members with {count:,} simulations each is over the limit of "
+                f"{_MAX_SIMULATIONS:,} in all; lower n_simulations."
+            )
         if scoring.is_built_in_tree(self.estimator):
-            threads = None if n_jobs is None else effective_n_jobs(n_jobs)
+            check_work(
+                sum(map(self._cells, members)) * count * _SECONDS_PER_CELL,
+                "simulating the family once",
+                "lower n_simulations, or take k-fold for leave-one-out",
+            )
+
+    def _map(self, batches: list[_Batch], n_jobs: int | None) -> Iterable[tuple[Floats, str]]:
+        threads = check_jobs(n_jobs)
+        if scoring.is_built_in_tree(self.estimator):
             return run_jobs(self._simulate_trees, batches, threads=threads)
         return Parallel(n_jobs, return_as="generator")(map(delayed(self._simulate), batches))
 
     def _batch_size(self, member: Distribution) -> int:
         if not scoring.is_built_in_tree(self.estimator):
             return max(1, min(20, _BATCH_FITS // len(self.plan.counts)))
-        n_features = np.size(_draw(member, self.plan.n_rows, np.random.default_rng(0))[0])
-        n_features //= self.plan.n_rows
+        return max(1, _BATCH_CELLS // self._cells(member))
+
+    def _cells(self, member: Distribution) -> int:
+        """The work of a built-in tree on one sample. Drawing a value costs about ten visits."""
+        n_features = _draw(member, self.plan.n_rows, np.random.default_rng(0))[0].shape[1]
         n_rows = self.plan.n_rows + (0 if self._has_formula(member) else self.n_test)
-        return max(1, _BATCH_CELLS // ((self.plan.counts.size + 10 * n_rows) * max(n_features, 1)))
+        return (self.plan.counts.size + 10 * n_rows) * max(n_features, 1)
 
     def _has_formula(self, member: Distribution) -> bool:
         """Not for a subclass, which may draw its rows in another way."""
@@ -139,16 +157,17 @@ class Simulator:
     def _simulate(self, batch: _Batch) -> tuple[Floats, str]:
         """The scores of a batch, the true risk last, and the message of its first failed fit."""
         rng, plan = np.random.default_rng(batch.seed), self.plan.with_held_out(self.n_test)
+        seeds = rng.spawn(1)[0].integers(2**31, size=batch.size).tolist()
         samples = (_draw(batch.member, plan.n_rows, rng) for _ in range(batch.size))
         scores, failure = np.full((batch.size, len(plan.spans)), np.nan), ""
-        for i, (X, y) in enumerate(samples):
-            seed = int(rng.integers(2**31))
-            try:
-                scores[i] = scoring.score_sample(self.estimator, plan, X, y, seed)
-            except MemoryError:
-                raise
-            except Exception as error:
-                failure = failure or f"{type(error).__name__}: {error}"
+        with repeated_fits(), config_context(skip_parameter_validation=False):
+            for i, (X, y) in enumerate(samples):
+                try:
+                    scores[i] = scoring.score_sample(self.estimator, plan, X, y, seeds[i])
+                except MemoryError:
+                    raise
+                except Exception as error:
+                    failure = failure or describe(error)
         return scores, failure
 
     def _simulate_trees(self, batch: _Batch) -> tuple[Floats, str]:
@@ -189,4 +208,4 @@ def _draw(member: Distribution, n: int, rng: np.random.Generator) -> tuple[Any, 
         raise InputError(f"{source} returned a {type(sample).__name__}; it must return X, y.")
     X, y = check_sample(sample[0], sample[1], n, source)
     order = rng.permutation(n)
-    return scoring.take_rows(X, order), y[order]
+    return take_rows(X, order), y[order]

@@ -13,6 +13,7 @@ STATISTICS = ("empirical", "leave-one-out", "k-fold", "holdout", "bootstrap")
 
 #: The largest number of fits on one sample, times its rows.
 _MAX_PLAN = 25_000_000
+_MAX_ROWS = 1_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +70,13 @@ def check_statistic(statistic: str | Sequence[str]) -> tuple[str, ...]:
     return checked
 
 
+def check_rows(name: str, value: int, minimum: int = 1) -> int:
+    """A number of rows to draw for each simulated sample."""
+    if check_count(name, value, minimum) > _MAX_ROWS:
+        raise TooLargeError(f"{name} is {value:,}; the limit is {_MAX_ROWS:,} rows.")
+    return int(value)
+
+
 @dataclass(frozen=True)
 class Settings:
     """The size of a sample, and the options of the statistics."""
@@ -81,19 +89,19 @@ class Settings:
 
 def make_plan(statistics: Sequence[str], settings: Settings) -> Plan:
     """The plan whose scores are `statistics`, in that order."""
-    n = check_count("n_samples", settings.n_samples, 2)
+    n = check_rows("n_samples", settings.n_samples, 2)
     n_folds = check_count("n_folds", settings.n_folds, 2)
     n_bootstraps = check_count("n_bootstraps", settings.n_bootstraps)
     size = settings.holdout_size
-    n_held_out = n if size is None else check_count("holdout_size", size)
+    n_held_out = n if size is None else check_rows("holdout_size", size)
     if "k-fold" in statistics and n_folds > n:
         raise InputError(f"n_folds is {n_folds}, but a sample has only {n} rows.")
     resamples = {"leave-one-out": n, "k-fold": n_folds, "bootstrap": n_bootstraps}
     n_fits = sum(resamples.get(name, 0) for name in statistics)
-    if max(n_fits, 25) * n > _MAX_PLAN or n_held_out > _MAX_PLAN // 25:
+    if n_fits * n > _MAX_PLAN:
         raise TooLargeError(
-            "a sample may have a million rows, and its rows times its resamples may reach "
-            f"{_MAX_PLAN:,} (leave-one-out on 5,000 rows); ask for fewer."
+            f"{n_fits:,} resamples of {n:,} rows are over the limit of {_MAX_PLAN:,} rows in all "
+            "(leave-one-out on 5,000 rows); ask for fewer, or for the k-fold statistic."
         )
 
     plan = Plan(np.ones((1, n), np.uint8), np.zeros(0, int), np.zeros(0, int), (), 0)

@@ -26,8 +26,8 @@ def rank_loss(
 
 def mid_cdf(ordered: NDArray[np.float64], values: NDArray[np.float64]) -> NDArray[np.float64]:
     """The share of the sorted array `ordered` below each value, with ties counting half."""
-    below = np.searchsorted(ordered, values, side="left")
-    up_to = np.searchsorted(ordered, values, side="right")
+    below = ordered.searchsorted(values, side="left")
+    up_to = ordered.searchsorted(values, side="right")
     return (below + up_to) / (2 * len(ordered))
 
 

@@ -148,14 +148,18 @@ def _grow(
                 middle = below / 2 + above / 2
                 threshold[b, f, best] = middle if middle < above else below
                 left[b, f, best], feature[b, f, best] = n_nodes, j
-                _split(rows, work, nodes, best, n_nodes)
+                nodes[best, _GAIN] = 0
+                nodes[n_nodes, _START], nodes[n_nodes, _STOP] = nodes[best, _START], cut
+                nodes[n_nodes + 1, _START], nodes[n_nodes + 1, _STOP] = cut, nodes[best, _STOP]
+                nodes[n_nodes, _COLUMN] = nodes[n_nodes + 1, _COLUMN] = j
                 n_nodes += 2
+                if n_nodes < max_nodes or n_classes == REGRESSION:  # a vote needs only column j
+                    _partition(rows, work, nodes, best)
 
             for node in range(n_nodes):
                 if left[b, f, node] < 0:
                     left[b, f, node] = 0
-                    start, stop = nodes[node, _START], nodes[node, _STOP]
-                    value[b, f, node] = _leaf_value(data, rows, work, start, stop, n_classes)
+                    value[b, f, node] = _leaf_value(data, rows, work, nodes, node, n_classes)
 
 
 @subkernel
@@ -180,25 +184,25 @@ def _search_two_classes(
 ) -> None:
     """`_search` in one pass: twice a leaf's errors are its size less the margin of its vote."""
     start, stop = np.uint64(nodes[node, _START]), np.uint64(nodes[node, _STOP])
-    margin, one = _margin(rows, work, start, stop), np.uint64(1)
-    best, best_column, best_cut = abs(margin), 0, start
+    margin, one = _margin(rows, work, 0, start, stop), np.uint64(1)
+    best, best_column, best_cut = abs(margin), 0, np.int64(start)
     for j in range(len(data) - 1):
         margin_left = 0
         for cut in range(start + one, stop):
             margin_left += work[_SIGNED, rows[j, cut - one]]
             margins = abs(2 * margin_left - margin)  # their sum, if the two sides vote apart
             if margins > best and data[j, rows[j, cut - one]] < data[j, rows[j, cut]]:
-                best, best_column, best_cut = margins, j, cut
+                best, best_column, best_cut = margins, j, np.int64(cut)
     nodes[node, _GAIN] = best - abs(margin)
     nodes[node, _COLUMN], nodes[node, _CUT] = best_column, best_cut
 
 
 @subkernel
-def _margin(rows: Rows, work: Integers, start: np.uint64, stop: np.uint64) -> int:
+def _margin(rows: Rows, work: Integers, j: int, start: np.uint64, stop: np.uint64) -> int:
     """The votes for class 1, less those for class 0."""
     margin = 0
     for i in range(start, stop):
-        margin += work[_SIGNED, rows[0, i]]
+        margin += work[_SIGNED, rows[j, i]]
     return margin
 
 
@@ -299,13 +303,10 @@ def _rank_losses(rows: Rows, work: Integers, j: int, start: int, stop: int) -> i
 
 
 @subkernel
-def _split(rows: Rows, work: Integers, nodes: Integers, node: int, child: int) -> None:
-    """Share a node's rows between two new nodes, keeping every column sorted in each."""
+def _partition(rows: Rows, work: Integers, nodes: Integers, node: int) -> None:
+    """Move a node's rows to their sides of its cut in every column, keeping each side sorted."""
     start, stop = np.uint64(nodes[node, _START]), np.uint64(nodes[node, _STOP])
     column, cut = nodes[node, _COLUMN], np.uint64(nodes[node, _CUT])
-    nodes[child, _START], nodes[child, _STOP] = start, cut
-    nodes[child + 1, _START], nodes[child + 1, _STOP] = cut, stop
-    nodes[node, _GAIN] = 0
     for i in range(start, stop):
         work[_GOES_LEFT, rows[column, i]] = i < cut
     spare = len(rows) - 1
@@ -324,12 +325,12 @@ def _split(rows: Rows, work: Integers, nodes: Integers, node: int, child: int) -
 
 @subkernel
 def _leaf_value(
-    data: Floats, rows: Rows, work: Integers, start: int, stop: int, n_classes: int
+    data: Floats, rows: Rows, work: Integers, nodes: Integers, node: int, n_classes: int
 ) -> float:
     """The commonest class of a leaf, or its lower median."""
-    y = len(rows) - 2
+    start, stop, j = nodes[node, _START], nodes[node, _STOP], nodes[node, _COLUMN]
     if n_classes == REGRESSION:
-        excess = 0
+        y, excess = len(rows) - 2, 0
         for i in range(start, stop):
             excess += work[_WEIGHT, rows[y, i]]
         while excess > 0:
@@ -337,11 +338,11 @@ def _leaf_value(
             start += 1
         return data[y, rows[y, start - 1]]
     if n_classes == 2:
-        return 1.0 if _margin(rows, work, np.uint64(start), np.uint64(stop)) > 0 else 0.0
+        return 1.0 if _margin(rows, work, j, np.uint64(start), np.uint64(stop)) > 0 else 0.0
     for label in range(n_classes):
         work[_VOTES, label] = 0
     for i in range(start, stop):
-        _vote(work, rows[0, i])
+        _vote(work, rows[j, i])
     commonest = 0
     for label in range(n_classes):
         if work[_VOTES, label] > work[_VOTES, commonest]:

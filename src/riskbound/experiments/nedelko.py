@@ -70,7 +70,7 @@ def figure1(report: Progress) -> Outputs:
         }
     )
     for ax in outputs.figures[""].axes:
-        ax.plot(*holdout.to_numpy().T, "k--", linewidth=1, label="50 hold-out rows, proved")
+        ax.plot(*holdout.to_numpy().T, "k--", linewidth=1, label="if it came from 50 hold-out rows")
         ax.legend(loc="lower right", fontsize="small")
     return replace(outputs, tables={**outputs.tables, "holdout": holdout})
 
@@ -88,10 +88,13 @@ def figure2(report: Progress) -> Outputs:
 
 def figure3(report: Progress) -> Outputs:
     """Figure 3: bounds on the rank loss of a 3-leaf regression tree."""
-    bounds = _calibrate(RankTreeRegressor(), rank_family(), [_LEAVE_ONE_OUT, _EMPIRICAL], report)
+    statistics = [_LEAVE_ONE_OUT, _EMPIRICAL]
+    bounds = _calibrate(RankTreeRegressor(), rank_family(), statistics, report, fewer=2)
     outputs = _clouds(bounds, "A rank regression tree with 3 leaves on 50 rows")
     for ax in outputs.figures[""].axes[1:]:
-        doubled = ax.secondary_yaxis("right", functions=(lambda r: 2 * r, lambda r: r / 2))
+        doubled = ax.secondary_yaxis(
+            "right", functions=(lambda r: np.multiply(r, 2), lambda r: np.divide(r, 2))
+        )
         doubled.set_ylabel("on the paper's scale")
     return outputs
 
@@ -107,19 +110,22 @@ def atoms(report: Progress) -> Outputs:
     figure = new_figure(10, 5)
     axes, tables = figure.subplots(1, 2, sharex=True, sharey=True), []
     for step, (name, family) in enumerate(families.items()):
-        bounds = _calibrate(tree, family, statistics, step_of(report, step, 2), N_SIMULATIONS // 2)
+        bounds = _calibrate(tree, family, statistics, step_of(report, step, 2), fewer=2)
         for bound, ax in zip(bounds, axes, strict=True):
             coverage = bound.coverage(unseen, rng=1, progress=False)
             plot_coverage(coverage, label=f"calibrated on {name}", ax=ax)
             ax.set_title(f"statistic: {_name(bound)}")
             tables.append(_stack({_name(bound): coverage}).assign(calibrated_on=name))
+    for ax in axes:
+        ax.get_legend().remove()
+    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=2)
     return Outputs({"": figure}, {"": pd.concat(tables)})
 
 
 def nearest_neighbour(report: Progress) -> Outputs:
     """A learner of infinite capacity: bounds for the nearest-neighbour rule."""
     family = paper_family(noise=_PAPER_TABLE1)
-    bounds = _calibrate(_NearestNeighbour(), family, [("k-fold",), _EMPIRICAL], report, 500)
+    bounds = _calibrate(_NearestNeighbour(), family, [("k-fold",), _EMPIRICAL], report, fewer=20)
     return _clouds(bounds, "The nearest-neighbour rule on 50 rows")
 
 
@@ -149,11 +155,13 @@ def _calibrate(
     family: Sequence[Distribution],
     statistics: Sequence[tuple[str, ...]],
     report: Progress,
-    count: int = N_SIMULATIONS,
+    *,
+    fewer: int = 1,
 ) -> list[Calibration]:
+    """Bounds from one set of simulations, of which slow experiments take `fewer` times fewer."""
     recorded = tuple(dict.fromkeys(name for names in statistics for name in names))
     simulator = Simulator(estimator, recorded, Settings(N_SAMPLES))
-    return calibrate_each(simulator, family, statistics, CONFIDENCE, count, report)
+    return calibrate_each(simulator, family, statistics, CONFIDENCE, N_SIMULATIONS // fewer, report)
 
 
 def _clouds(bounds: Sequence[Calibration], title: str) -> Outputs:

@@ -21,16 +21,18 @@ def plot_calibration(calibration: "Calibration", *, ax: "Axes | None" = None) ->
     shown = np.s_[:, : max(1, _POINTS_SHOWN // len(cloud.members))]
     members = np.indices(cloud.risk[shown].shape)[0]
     x, risk = cloud.statistics[shown] @ curve.weights, cloud.risk[shown]
-    ax.scatter(x, risk, c=members, s=6, alpha=0.5, linewidths=0, label="simulated samples")
+    ax.scatter(x, risk, c=members, s=6, alpha=0.5, linewidths=0)
     ax.step(
         np.append(0, curve.grid),
         np.append(curve.bounds[0], curve.bounds),
         where="pre",
         color="crimson",
-        label=f"bound at confidence {calibration.confidence:g}, calibrated by simulation",
+        marker="o" if len(curve.grid) == 1 else None,
+        label=_bound_label(calibration),
     )
     ax.set(xlabel=f"statistic: {calibration.statistic_label}", ylabel="true risk")
-    ax.set_ylim(bottom=0)
+    right = max(curve.grid[-1], curve.bounds[-1])
+    ax.set(xlim=(-0.03 * right, 1.03 * right) if right else None, ylim=(0, None))
     ax.legend(loc="lower right", fontsize="small")
     return ax
 
@@ -47,8 +49,7 @@ def plot_pair_bound(calibration: "Calibration", *, ax: "Axes | None" = None) -> 
     bounds[tuple(cells.T)] = calibration.curve(cells * step)
     first, second = (np.arange(size) * step for size in bounds.shape)
     mesh = ax.pcolormesh(first, second, bounds.T, shading="nearest")
-    label = f"bound at confidence {calibration.confidence:g}, calibrated by simulation"
-    ax.figure.colorbar(mesh, ax=ax, label=label)
+    ax.figure.colorbar(mesh, ax=ax, label=_bound_label(calibration))
     ax.set(xlabel=calibration.statistic[0], ylabel=calibration.statistic[1])
     return ax
 
@@ -71,6 +72,10 @@ def plot_coverage(
         for text in ax.legend(fontsize="small").get_texts():
             text.set_parse_math(False)
     return ax
+
+
+def _bound_label(calibration: "Calibration") -> str:
+    return f"{calibration.confidence * 100:g}% bound, calibrated by simulation"
 
 
 def _axes(ax: "Axes | None") -> "Axes":
