@@ -117,7 +117,7 @@ def find_cutpoint(
         validation = validate(Splits(groups, train_sizes, settings), rng, threads, progress)
     if settings.confidence is not None:
         interval = threshold_interval(groups, low, boundary, settings, rng, threads, progress)
-        lower = lower_bounds(groups, apparent, settings)
+        lower = lower_bounds(groups, low, boundary, settings)
 
     options = asdict(settings.criterion)
     result = Cutpoint(
