@@ -132,7 +132,11 @@ def test_subgroups_with_one_that_is_empty(frame, report, no_plots):
         ({"confidence": 0.9, "prevalence": 0.02}, ["90% lower", "one of 2%"], ["95%"]),
         ({"midpoint": True}, ["midpoint"], ["observed value"]),
         ({"criterion": "cost", "miss_cost": 5}, ["a miss costs 5"], ["Youden"]),
-        ({"criterion": "specificity", "min_sensitivity": 0.9}, ["the higher sensitivity"], []),
+        (
+            {"criterion": "specificity", "min_sensitivity": 0.9},
+            ["higher sens", "order"],
+            ["halves"],
+        ),
     ],
 )
 def test_methods_follow_the_settings(case, options, said, unsaid):

@@ -17,7 +17,7 @@ PLOTS = plot_classes, plot_criterion, plot_roc, plot_cut_spread
 
 
 def drawn(plot, result):
-    return plot(result, Figure().subplots())
+    return plot(result, ax=Figure().subplots())
 
 
 def legend(ax):
@@ -36,7 +36,7 @@ def test_every_case_draws_and_bars_hold_every_row(any_case):
     _, _, result = any_case
     figure = Figure(dpi=30)
     axes = figure.subplots(2, 2).ravel()
-    assert [plot(result, ax) for plot, ax in zip(PLOTS, axes, strict=True)] == list(axes)
+    assert [plot(result, ax=ax) for plot, ax in zip(PLOTS, axes, strict=True)] == list(axes)
     figure.draw_without_rendering()
 
     shares = {}

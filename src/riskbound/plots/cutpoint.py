@@ -34,10 +34,10 @@ _NEGLIGIBLE = 0.0005
 #: The opacity of the bars of misclassified rows.
 _PALE = 0.35
 _APPARENT: dict[str, Any] = {"marker": "o", "ls": "", "color": INK, "zorder": 4, "clip_on": False}
-_VALIDATED = _APPARENT | {"marker": "D", "mfc": "none", "ms": 7, "zorder": 5}
+_VALIDATED: dict[str, Any] = _APPARENT | {"marker": "D", "mfc": "none", "ms": 7, "zorder": 5}
 
 
-def plot_classes(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
+def plot_classes(result: Cutpoint, *, ax: "Axes | None" = None) -> "Axes":
     """The marker in each class, with the cut and its interval. Misclassified rows are pale.
 
     Positives rise from the middle line and negatives hang from it, each as shares of its class.
@@ -65,7 +65,7 @@ def plot_classes(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def plot_criterion(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
+def plot_criterion(result: Cutpoint, *, ax: "Axes | None" = None) -> "Axes":
     """The criterion at every cut in the rule's direction, counted on the rows at hand."""
     ax, axis = _start(result, ax), MarkerAxis(result.groups.values, result.n)
     criterion, own = result.settings.criterion, result.criterion
@@ -96,7 +96,7 @@ def plot_criterion(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
     ax.plot(cut, best, **_APPARENT)
     if ties := [t for t in result.tied_thresholds if t != result.threshold]:
         places = axis.place(ties[:: 1 + len(ties) // _CURVE_STEPS])
-        style = _APPARENT | {"color": GREY, "ms": 4, "zorder": 3}
+        style: dict[str, Any] = _APPARENT | {"color": GREY, "ms": 4, "zorder": 3}
         entries["Equally good cuts"] = ax.plot(places, np.full(len(places), best), **style)[0]
     if result.validated is not None:
         value = getattr(result.validated, own)
@@ -108,7 +108,7 @@ def plot_criterion(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def plot_roc(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
+def plot_roc(result: Cutpoint, *, ax: "Axes | None" = None) -> "Axes":
     """The ROC curve in the rule's direction, the chosen point, and that rule on new cases."""
     ax = _start(result, ax)
     _, hits, alarms = _curve(result)
@@ -132,7 +132,7 @@ def plot_roc(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
     return ax
 
 
-def plot_cut_spread(result: Cutpoint, ax: "Axes | None" = None) -> "Axes":
+def plot_cut_spread(result: Cutpoint, *, ax: "Axes | None" = None) -> "Axes":
     """Where the cut falls over the validation's splits.
 
     The splits share most of their rows, so this spread is narrower than the doubt about the cut:

@@ -66,11 +66,11 @@ class MarkerAxis:
             starts = at - width / 2
         else:
             width = self._bin_width()
-            inside = cut is not None and abs(cut) <= _LARGEST
-            anchor = self._forward(cut if inside else self._inner[:1].sum())
+            cut = cut if cut is not None and abs(cut) <= _LARGEST else None
+            anchor = self._forward(self._inner[:1].sum() if cut is None else cut)
             steps = np.round((at - anchor) / width, 6)
             bins = np.floor(steps) if direction == ">=" else np.ceil(steps) - 1
-            if inside:
+            if cut is not None:
                 above = values >= cut if direction == ">=" else values > cut
                 bins = np.where(above, np.maximum(bins, 0), np.minimum(bins, -1))
             starts = np.where(np.abs(values) > _LARGEST, at - width / 2, anchor + bins * width)
@@ -95,7 +95,7 @@ class MarkerAxis:
         if self.scale == "linear" and len(self._inner) > 1 and not any(map(len, self._outer)):
             ax.xaxis.set_major_locator(locator)
             return
-        ticks = self._inner
+        ticks: Any = self._inner
         if len(ticks) > 1:
             low, high = ticks[[0, -1]]
             ticks = (

@@ -10,6 +10,8 @@ from riskbound.cutpoints.lower import BASIS
 from riskbound.cutpoints.ranking import Screening
 from riskbound.cutpoints.results import LABELS, Cutpoint, Rule, percent
 
+#: The criteria that hold another figure at a minimum, and that figure.
+_CONSTRAINED = {"sensitivity": "specificity", "specificity": "sensitivity"}
 #: Each work as the paragraph cites it, and in full.
 _EXACT, _CALIBRATED = "Ishkina and Vorontsov, 2021", "Nedel'ko"
 _REFERENCES = {
@@ -96,7 +98,7 @@ def _choice(result: Cutpoint) -> Iterator[str]:
         yield f"{tried} was tried as the cut, in both directions (>= and <=)."
     else:
         yield f"{tried} was tried as the cut, with the direction fixed as {settings.direction}."
-    constrained = {"sensitivity": "specificity", "specificity": "sensitivity"}.get(result.criterion)
+    constrained = _CONSTRAINED.get(result.criterion)
     order = [f"the higher {constrained}"] if constrained else []
     order += [">= rather than <="] if settings.direction == "auto" else []
     order += ["the rule that called fewest rows positive"]
@@ -109,7 +111,9 @@ def _validation(found: Sequence[Cutpoint]) -> Iterator[str]:
         yield "A class had too few rows for cross-validation, so the figures are optimistic."
         return
     size = first.settings.train_size
-    training = f"{size:,} rows" if isinstance(size, Integral) else f"{percent(size)} of each class"
+    training = f"{percent(size)} of each class, rounded down,"
+    if isinstance(size, Integral):
+        training = f"{size:,} rows"
     if len(found) == 1 and first.train_sizes is not None:
         training = "{:,} positive and {:,} negative rows".format(*first.train_sizes)
     direction = ", its direction included," if first.settings.direction == "auto" else ""
@@ -150,9 +154,12 @@ def _confidence(result: Cutpoint) -> Iterator[str]:
             f"choice of the cut on the same rows; they are {BASIS}{source}."
         )
     if result.threshold_interval is not None:
+        source = "the cuts chosen on stratified halves of the rows, and others not ruled out"
+        if result.criterion in _CONSTRAINED:
+            source = f"order statistics of the class that sets the {_CONSTRAINED[result.criterion]}"
         yield (
-            f"The {level} interval for the population's best cut comes from the cuts chosen on "
-            "stratified halves of the rows; its coverage is calibrated by simulation, not proved."
+            f"The {level} interval for the population's best cut comes from {source}; its coverage "
+            "is calibrated by simulation, not proved."
         )
 
 

@@ -96,9 +96,17 @@ def _answer(result: Cutpoint | CutScore) -> Iterator[Element]:
     else:
         heading = "Expected on new cases" if result.validated else "On these rows, so optimistic"
         figures, margins = result.validated or result.apparent, {}
+        bound = "at least"
+        if _splits_disagree(result):
+            heading, bound = "On new cases, over all the splits' rules", "this rule: at least"
+            yield tag(
+                "p.remark",
+                "Many splits chose a rule unlike this one, so their mean figures can be far from "
+                "what this one rule does.",
+            )
         if result.lower is not None:
             heading += f", with {level} lower bounds"
-            margins = {name: f"at least {getattr(result.lower, name):.1%}" for name in _MEANINGS}
+            margins = {name: f"{bound} {getattr(result.lower, name):.1%}" for name in _MEANINGS}
     tiles = (
         tag(
             "div",
@@ -113,12 +121,6 @@ def _answer(result: Cutpoint | CutScore) -> Iterator[Element]:
     yield tag("div.tiles", *tiles)
     if isinstance(result, Cutpoint):
         yield from paragraphs("p", (s for s in result.cut_text() if s not in result.remarks))
-        if _splits_disagree(result):
-            yield tag(
-                "p.remark",
-                "Many splits chose a rule unlike this one. The large figures are means over the "
-                "splits' rules, so they can be far from what this one rule does.",
-            )
 
 
 def _splits_disagree(result: Cutpoint) -> bool:
@@ -179,7 +181,10 @@ def _ranking(ranking: Ranking) -> Iterator[Element]:
     yield from paragraphs("p.remark", best.remarks)
     if ranking.best_marker is not None:
         yield tag("p.pick", str(ranking.best_marker))
-    header, *rows = ranking.figure_table()
+    # The figures move up beside the rule, where a phone shows them without scrolling.
+    cells = ranking.figure_table()
+    figures = cells[0].index("Rows") + 1
+    header, *rows = ([*row[:2], *row[figures:], *row[2:figures]] for row in cells)
     yield table([header, *rows[:_OPEN_ROWS]], "table.ranking")
     if rest := rows[_OPEN_ROWS:]:
         summary = tag("summary", f"The other {len(rest):,} of {len(rows):,} markers")

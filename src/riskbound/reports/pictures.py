@@ -17,8 +17,7 @@ _INCHES = 4.3, 3.5
 _STYLE = {
     "svg.fonttype": "none",
     "svg.hashsalt": "riskbound",
-    "font.size": 10,
-    "legend.fontsize": 9,
+    "font.size": 10.5,
     "xtick.labelsize": 9,
     "ytick.labelsize": 9,
 }
@@ -58,7 +57,7 @@ def _picture(result: Cutpoint, plot: Callable[..., Any], title: str, caption: st
         # matplotlib only measures the text here, so letters that its own font lacks do no harm.
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(_INCHES, layout="constrained")
-        ax = plot(result, figure.subplots())
+        ax = plot(result, ax=figure.subplots())
         figure.savefig(svg, format="svg", metadata=_NO_METADATA)
     legend = "; ".join(text.get_text() for text in ax.get_legend().get_texts())
     source = f"data:image/svg+xml;base64,{base64.b64encode(svg.getvalue()).decode()}"
