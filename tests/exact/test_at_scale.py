@@ -6,6 +6,7 @@ from scipy.stats import hypergeom
 from twins.splits import LEARNERS
 
 import riskbound as rb
+from riskbound.engines.means import MeansPlan
 
 
 def normal_classes(size, shift, step=None):
@@ -20,6 +21,10 @@ def assert_methods_agree(sequence, **options):
     assert abs(law.eof - means.eof) < 1e-10
     assert np.abs(law.choice_probabilities - means.choice_probabilities).max() < 1e-10
     assert 1 - law.dropped_mass - 1e-13 <= law.overfit_masses.sum() <= 1 + 1e-13
+    # complete_cv may have used the law itself, so check the sweeps too.
+    swept = MeansPlan(sequence.arrays, law.train_size, law.learner).run()
+    assert abs(law.ccv - swept.test_errors / (law.size - law.train_size)) < 1e-10
+    assert np.abs(law.choice_probabilities - swept.choice).max() < 1e-10
     assert max(law.dropped_mass, means.dropped_mass) < 1e-10
 
 

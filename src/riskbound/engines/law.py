@@ -30,7 +30,7 @@ _BATCH = 16
 #: A tied group this large enters as one convolution, not object by object.
 _LARGE_GROUP = 200
 #: Cell updates in a second of one core, and the length of one job.
-_CELLS_PER_SECOND = 6e9
+_CELLS_PER_SECOND = 1e10
 _JOB_SECONDS = 0.02
 
 

@@ -34,7 +34,7 @@ Complexes = NDArray[np.complex128]
 #: Heights times frequencies in one sweep: few enough to stay in the processor's nearest caches.
 _BLOCK_CELLS = 768
 #: Without neutral objects the sweeps damp all frequencies but about this many.
-_LASTING_FREQUENCIES = 48
+_LASTING_FREQUENCIES = 80
 #: Cell updates in a second of one core, and the least work that repays starting threads.
 _CELLS_PER_SECOND = 3e9
 _THREADED_SECONDS = 2e-3
@@ -82,8 +82,9 @@ class MeansPlan:
         left = self._falls(contest.leftward, self._every)[::-1]
         self._caps = np.minimum(left, right) + 1
 
-        spread = 16 * max(weights) * math.sqrt(objects / len(right) / 4)
-        heights = int(self._caps.sum()) / len(right) + min(spread, objects / len(right)) + 1
+        tied = contest.rightward.rises + contest.rightward.sinks
+        spread = max(weights) * np.minimum(tied // 2, 8 * np.sqrt(tied))
+        heights = float((tied * (self._caps[:-1] + spread)).sum()) / objects + 1
         lanes = len(self._angles)
         block_cells = _BLOCK_CELLS * (2 if self._by_level else 1)  # levels carry no moments
         self._lanes = math.ceil(lanes / math.ceil(lanes * heights / block_cells))
@@ -267,7 +268,7 @@ def _sweep(
     start, low, rows, read = margin, 0, 1, 0  # the first row's place and height; rows in use
     for f in range(lanes):
         old[start + f] = 1.0
-    faint = math.exp(-surprise) / len(old)
+    faint, passed = math.exp(-surprise) / len(old), 0
 
     for p in range(len(targets)):
         for floor in range(1 + floors[p]):
@@ -287,14 +288,14 @@ def _sweep(
         rows = min(rows, caps[p] - low + 1)
         if read == n_targets or rows <= 0:
             break
-        if p % 32 == 31 and _faded(old, start, rows * lanes, stride, faint):
-            break
 
         for objects, step in ((rises[p], rise), (sinks[p], -sink)):
             reach = abs(step) * lanes
             fewest = most = 0
             for seen in range(1, objects + 1):
-                cells = rows * lanes
+                cells, passed = rows * lanes, passed + 1
+                if passed % 32 == 0 and _faded(old, start, cells, stride, faint):
+                    return reads
                 for plane in range(planes):
                     before = uint64(plane * stride + start - reach)
                     after = uint64(plane * stride + start + cells)

@@ -28,6 +28,7 @@ from riskbound.exact.sequence import ErrorSequence, check_sequence
 DEFAULT_TRAIN_SIZE = 2 / 3
 MAX_SPLITS = 10_000_000
 
+_QUICK_SECONDS = 0.005
 _SAMPLING = "sample_splits (--method monte-carlo) gives the same figures by Monte Carlo"
 
 
@@ -49,10 +50,17 @@ def complete_cv(
     the work; by default, all cores.
     """
     arrays, count = _check_problem(sequence, train_size, learner)
-    plan = MeansPlan(arrays, count, learner, _check_tolerance(tolerance))
+    problem = arrays, count, learner, _check_tolerance(tolerance)
+    plan: MeansPlan | LawPlan = MeansPlan(*problem)
+    if plan.seconds > _QUICK_SECONDS:  # on a few large tied groups the whole law comes sooner
+        plan = min(plan, LawPlan(*problem), key=lambda candidate: candidate.seconds)
     check_work(plan.seconds, f"complete_cv on {arrays.size:,} objects", _SAMPLING)
     with progress_bar("All splits", progress) as report:
         means = plan.run(threads=check_jobs(n_jobs), progress=report)
+    if isinstance(means, Law):
+        found, _ = _summarise(means, arrays, count)
+        kept = found.keys() & SplitMeans.__dataclass_fields__
+        return SplitMeans(method="exact", learner=learner, **{name: found[name] for name in kept})
     train_errors = float(np.einsum("p,p", means.choice, arrays.errors)) - means.test_errors
     ccv = _clip(means.test_errors / (arrays.size - count))
     train_error = _clip(train_errors / count)
