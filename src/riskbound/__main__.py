@@ -1,3 +1,3 @@
-from riskbound.cli.main import main
+from riskbound.cli.main import run
 
-main()
+run()

@@ -1,5 +1,7 @@
 """The `riskbound` command. Each subcommand imports its heavy libraries only when it runs."""
 
+import atexit
+import gc
 import logging
 import os
 from importlib import import_module
@@ -58,3 +60,12 @@ def main(ctx: click.Context) -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(handler)
     ctx.call_on_close(lambda: logger.removeHandler(handler))
+
+
+def run() -> None:
+    """The program's entry point."""
+    # Importing pandas and Numba makes many objects and no garbage. Searching them for some, during
+    # the imports and again at exit, takes a fifth of a short command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
+    main()
