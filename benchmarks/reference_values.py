@@ -14,9 +14,13 @@ import riskbound as rb
 from riskbound.engines.contest import LEARNERS
 
 
-def small_exact_gaps(case):
+def sequence_of(case):
     names = "up", "down", "neutral_errors", "neutral_correct"
-    sequence = rb.ErrorSequence(*(case[name] for name in names))
+    return rb.ErrorSequence(*(case[name] for name in names))
+
+
+def small_exact_gaps(case):
+    sequence = sequence_of(case)
     for learner in LEARNERS:
         options = {"train_size": case["train_size"], "learner": learner}
         law, means = rb.split_law(sequence, **options), rb.complete_cv(sequence, **options)
@@ -24,6 +28,19 @@ def small_exact_gaps(case):
         yield law.overfit_probability(Fraction(case["epsilon"])) - expected["q"]
         for result in (law, means):
             yield from (getattr(result, name) - expected[name] for name in ("ccv", "eof"))
+
+
+def bounds_gaps(case):
+    sequence, split = sequence_of(case), {"train_size": case["train_size"]}
+    on_q = split | {"epsilon": Fraction(case["epsilon"])}
+    found = {
+        "vc": rb.bounds.vapnik_chervonenkis(sequence, **on_q),
+        "sc": rb.bounds.splitting_connectivity(sequence, **on_q),
+        "sokolov": rb.bounds.sokolov(sequence, **on_q),
+        "sc_ccv": rb.bounds.splitting_connectivity_ccv(sequence, **split),
+    }
+    found["guz_lower"], found["guz_upper"] = rb.bounds.guz(sequence, **split)
+    yield from (found[name] - Fraction(value) for name, value in case["bounds"].items())
 
 
 def authors_gaps(case):
@@ -35,7 +52,11 @@ def authors_gaps(case):
 
 
 if __name__ == "__main__":
-    for file, gaps_of in (("small-exact", small_exact_gaps), ("authors-program", authors_gaps)):
+    for file, what, gaps_of in (
+        ("small-exact", "values", small_exact_gaps),
+        ("small-exact", "bounds", bounds_gaps),
+        ("authors-program", "values", authors_gaps),
+    ):
         cases = json.loads(Path(sys.argv[1], f"{file}.json").read_text())["cases"]
         gaps = [abs(gap) for case in cases for gap in gaps_of(case)]
-        print(f"{file}.json: {len(gaps)} values, largest gap {max(gaps):.1e}")
+        print(f"{file}.json: {len(gaps)} {what}, largest gap {max(gaps):.1e}")

@@ -26,6 +26,7 @@ from riskbound.core.errors import InputError
     show_default=True,
     help="The exact law, only the exact means (far quicker), or 100,000 random splits.",
 )
+@click.option("--bounds", is_flag=True, help="Also each bound that holds for the learner.")
 @seed_option
 @json_option
 def command(
@@ -38,6 +39,7 @@ def command(
     learner: str,
     epsilon: float,
     method: str,
+    bounds: bool,
     seed: int,
     as_json: bool,
     **source: Any,
@@ -78,13 +80,16 @@ def command(
         result = rb.sample_splits(sequence, rng=seed, **options)
     else:
         result = (rb.split_law if method == "law" else rb.complete_cv)(sequence, **options)
+    comparison = rb.bounds.compare(sequence, result, epsilon=epsilon) if bounds else None
     thresholds = sign * np.r_[-np.inf, np.unique(x)]
     operator = "<" if low_is_positive else ">"
     if as_json:
         about = {"marker": marker, "positive": outcome.positive, "n_dropped": missing}
         rules = {"direction": operator, "thresholds": thresholds}
-        print_json(about | overfitting_dict(result, epsilon) | rules)
+        print_json(about | overfitting_dict(result, epsilon, comparison) | rules)
     else:
         click.echo(f"Rules: {target} is {outcome.positive} when {marker} {operator} t")
         click.echo(sequence)
         click.echo(overfitting_text(result, epsilon, thresholds))
+        if comparison is not None:
+            click.echo(comparison)

@@ -32,8 +32,16 @@ _QUANTITIES = {
     show_default=True,
     help="What to print. The authors' program calls positive-part-eof EOF.",
 )
+@click.option(
+    "--bounds",
+    is_flag=True,
+    help="Print a table for each sequence: each bound that holds for the learner, the exact value "
+    "and their ratio. With --quantity ccv or eof the slow law is skipped.",
+)
 @json_option
-def command(file: str, learner: str, epsilon: float, quantity: str, as_json: bool) -> None:
+def command(
+    file: str, learner: str, epsilon: float, quantity: str, bounds: bool, as_json: bool
+) -> None:
     """Print one exact value, over all splits, for each sequence of error counts in FILE.
 
     The first line of FILE is "L l m output-name". Nothing is written to that name.
@@ -48,18 +56,21 @@ def command(file: str, learner: str, epsilon: float, quantity: str, as_json: boo
     source = read_sequences(file)
     sequences = {line.number: _sequence_of(line, source) for line in source.lines}
     compute = rb.complete_cv if quantity in ("ccv", "eof") else rb.split_law
-    rows = []
+    rows, texts = [], []
     with progress_bar("Sequences") as report:
         for number, sequence in sequences.items():
             result = compute(sequence, train_size=source.train_size, learner=learner)
-            row = {"line": number, "neutral_errors": sequence.neutral_errors}
-            figures = overfitting_dict(result, epsilon)
-            rows.append(row | figures if as_json else figures[_QUANTITIES[quantity]])
-            report(len(rows), len(sequences))
+            comparison = rb.bounds.compare(sequence, result, epsilon=epsilon) if bounds else None
+            figures = overfitting_dict(result, epsilon, comparison)
+            if as_json:
+                rows.append({"line": number, "neutral_errors": sequence.neutral_errors} | figures)
+            value = f"{figures[_QUANTITIES[quantity]]:g}"
+            texts.append(f"Line {number}: {quantity} = {value}\n{comparison}" if bounds else value)
+            report(len(texts), len(sequences))
     if as_json:
         print_json(rows)
     else:
-        click.echo("\n".join(f"{value:g}" for value in rows))
+        click.echo(("\n\n" if bounds else "\n").join(texts))
 
 
 def _sequence_of(line: "SequenceLine", source: "SequenceFile") -> "ErrorSequence":

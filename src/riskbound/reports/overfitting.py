@@ -5,12 +5,15 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from riskbound.bounds.comparison import Comparison
 from riskbound.core.text import number
 from riskbound.exact.results import SampledSplits, SplitLaw, SplitMeans, show_figures
 
 
-def overfitting_dict(result: SplitMeans, epsilon: float) -> dict[str, Any]:
-    """The result's fields, with Q(epsilon) where the result has a law."""
+def overfitting_dict(
+    result: SplitMeans, epsilon: float, comparison: Comparison | None = None
+) -> dict[str, Any]:
+    """The result's fields, with Q(epsilon) where the result has a law, and any bounds."""
     at_epsilon = {}
     if isinstance(result, SplitLaw):
         at_epsilon = {
@@ -19,7 +22,14 @@ def overfitting_dict(result: SplitMeans, epsilon: float) -> dict[str, Any]:
         }
     if isinstance(result, SampledSplits):
         at_epsilon["overfit_probability_se"] = result.overfit_probability_se(epsilon)
-    return at_epsilon | result.to_dict()
+    if comparison is None:
+        return at_epsilon | result.to_dict()
+    bounds = comparison.to_dict()
+    return (
+        at_epsilon
+        | {name: bounds[name] for name in ("epsilon", "confidence", "bounds")}
+        | result.to_dict()
+    )
 
 
 def overfitting_text(result: SplitMeans, epsilon: float, thresholds: NDArray[np.float64]) -> str:

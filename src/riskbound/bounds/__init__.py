@@ -1,0 +1,31 @@
+"""The bounds that Ishkina and Vorontsov compare with the exact values.
+
+Each is proved, is about the splits of one fixed sample, and is not clipped at 1. Rules with the
+same errors on every object count as one. docs/bounds.md gives the formulas.
+"""
+
+from riskbound.bounds.comparison import compare
+from riskbound.bounds.complexity import massart, rademacher_balanced, rademacher_independent
+from riskbound.bounds.margins import quantile_margin, rademacher_eof, rademacher_margin
+from riskbound.bounds.minimisers import guz
+from riskbound.bounds.union import (
+    sokolov,
+    splitting_connectivity,
+    splitting_connectivity_ccv,
+    vapnik_chervonenkis,
+)
+
+__all__ = [
+    "compare",
+    "guz",
+    "massart",
+    "quantile_margin",
+    "rademacher_balanced",
+    "rademacher_eof",
+    "rademacher_independent",
+    "rademacher_margin",
+    "sokolov",
+    "splitting_connectivity",
+    "splitting_connectivity_ccv",
+    "vapnik_chervonenkis",
+]
