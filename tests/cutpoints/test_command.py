@@ -36,6 +36,7 @@ def test_several_markers_make_a_list():
     found = result()
     assert [row["marker"] for row in found] == ["level", "age"]
     assert found[0]["best_marker"]["n_markers"] == 2
+    assert [row["marker"] for row in result("--drop", "AGE")] == ["level"]
     assert "looks better than it is" in run().stdout
 
 

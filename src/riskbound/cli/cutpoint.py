@@ -31,6 +31,7 @@ _CHOOSING = ("criterion", "min_sensitivity", "min_specificity", "midpoint")
     metavar="COL",
     help="A column to cut; may be repeated. Default: every numeric column, ranked.",
 )
+@click.option("--drop", multiple=True, metavar="COL", help="Leave a column out; may be repeated.")
 @positive_option
 @click.option(
     "--criterion",

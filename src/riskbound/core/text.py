@@ -1,5 +1,6 @@
 """Numbers and tables as people read them."""
 
+import math
 import textwrap
 from collections.abc import Sequence
 
@@ -7,6 +8,13 @@ from collections.abc import Sequence
 def number(value: float) -> str:
     """The shortest text that reads back as this very float, so a printed rule is the rule."""
     return repr(float(value) + 0.0).removesuffix(".0")
+
+
+def span(low: float, high: float) -> str:
+    """An interval in words. An infinite end is open."""
+    if low == -math.inf:
+        return "anywhere" if high == math.inf else f"{number(high)} or lower"
+    return f"{number(low)} or higher" if high == math.inf else f"{number(low)} to {number(high)}"
 
 
 def one_line(text: object) -> str:

@@ -48,7 +48,8 @@ class BestMarker(Result):
             f"(standard error {getattr(self.standard_errors, name):.4f})"
             for name in names
         )
-        picks = ", ".join(f"{one_line(m)} {share:.0%}" for m, share in [*self.picked.items()][:3])
+        likeliest = [*self.picked.items()][:3]
+        picks = ", ".join(f"{one_line(marker)} {share:.1%}" for marker, share in likeliest)
         return (
             f"The best of {self.n_markers:,} markers looks better than it is. With the pick made "
             f"inside each of {self.n_splits:,} random splits, new cases get: {figures}. "

@@ -8,7 +8,7 @@ import pandas as pd
 
 from riskbound.core.columns import listing, quote
 from riskbound.core.results import Result
-from riskbound.core.text import aligned, number, one_line, wrapped
+from riskbound.core.text import aligned, number, one_line, span, wrapped
 from riskbound.cutpoints.best_marker import BestMarker
 from riskbound.cutpoints.results import LABELS, Cutpoint, percent, shown
 
@@ -35,10 +35,9 @@ class Ranking(Result):
         interval = [f"Best cut ({percent(first.confidence)})"] if first.confidence else []
         rows = [["Marker", "Rule", *interval, "Rows", *(LABELS[name] for name in figures)]]
         for r in self.cutpoints[:most]:
-            rule = "nobody" if r.threshold is None else f"{r.direction} {number(r.threshold)}"
-            cells = [one_line(r.marker), rule]
+            cells = [one_line(r.marker), _short_rule(r)]
             if r.threshold_interval is not None:
-                cells.append(" to ".join(map(number, r.threshold_interval)))
+                cells.append(span(*r.threshold_interval))
             values = (shown(getattr(r.validated, name, float("nan"))) for name in figures)
             rows.append([*cells, f"{r.n:,}", *values])
         return rows
@@ -134,6 +133,14 @@ class Screening(Result):
 
     def _where(self, ranking: Ranking) -> str:
         return "" if self.by is None else f"{self.title(ranking)}: "
+
+
+def _short_rule(result: Cutpoint) -> str:
+    if result.threshold is None:
+        return "nobody"
+    return (
+        "everybody" if result.calls_everybody else f"{result.direction} {number(result.threshold)}"
+    )
 
 
 def _skip_notices(skipped: dict[str, str], where: str) -> Iterator[str]:

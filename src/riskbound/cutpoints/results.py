@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from riskbound.core.markers import as_marker
 from riskbound.core.results import NOT_EXPORTED, Result
-from riskbound.core.text import aligned, number, one_line, wrapped
+from riskbound.core.text import aligned, number, one_line, span, wrapped
 from riskbound.cutpoints.figures import Counted, Figures, Rates
 from riskbound.cutpoints.settings import Settings
 from riskbound.engines.groups import Groups
@@ -136,6 +136,21 @@ class Cutpoint(Rule):
     #: The share of splits that cut below each distinct value, or above all: [0] ">=", [1] "<=".
     cut_shares: NDArray[np.float64] | None = field(metadata=NOT_EXPORTED)
 
+    @property
+    def calls_everybody(self) -> bool:
+        """Whether the rule calls every one of these rows positive."""
+        return self.apparent.true_positives + self.apparent.false_positives == self.n
+
+    @property
+    def splits_disagree(self) -> bool:
+        """Whether a validated figure is under this rule's lower bound, or well over its count."""
+        return self.validated is not None and not all(
+            getattr(self.lower, name, 0) - 0.005
+            <= getattr(self.validated, name)
+            <= getattr(self.apparent, name) + 0.1
+            for name in ("sensitivity", "specificity", "accuracy")
+        )
+
     def figure_table(self) -> list[list[str]]:
         """A header row, then a row of text for each figure."""
         columns: dict[str, Rates] = {"These rows": self.apparent}
@@ -151,20 +166,18 @@ class Cutpoint(Rule):
     def cut_text(self) -> list[str]:
         """Sentences on how sure the cut is."""
         lines = list(self.remarks)
+        if self.splits_disagree:
+            lines.append(
+                "Many splits chose a rule unlike this one, so the mean on new cases can be far "
+                "from what this one rule does."
+            )
         if self.threshold is not None:
             low, high = map(number, self.equivalent_thresholds)
-            span = f"({low}, {high}]" if self.direction == ">=" else f"[{low}, {high})"
-            lines.append(f"Any cut in {span} classifies these rows alike.")
+            ends = f"({low}, {high}]" if self.direction == ">=" else f"[{low}, {high})"
+            lines.append(f"Any cut in {ends} classifies these rows alike.")
         if self.threshold_interval is not None:
-            low, high = map(number, self.threshold_interval)
-            where = {
-                (True, True): f"lies from {low} to {high}",
-                (True, False): f"is {low} or higher",
-                (False, True): f"is {high} or lower",
-                (False, False): "could be anywhere",
-            }[low != "-inf", high != "inf"]
             lines.append(
-                f"The population's best cut {where} "
+                f"The population's best cut: {span(*self.threshold_interval)} "
                 f"({percent(self.confidence)} interval, calibrated by simulation)."
             )
         return lines

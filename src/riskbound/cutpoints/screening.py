@@ -50,6 +50,7 @@ def screen_details(
     target: Any,
     *,
     markers: Iterable[Any] | None = None,
+    drop: Iterable[Any] = (),
     by: Any = None,
     positive: Any = None,
     rng: Seed = 0,
@@ -62,6 +63,7 @@ def screen_details(
     Args:
         target: the outcome column.
         markers: the columns to try. By default all numeric ones; the others are listed as skipped.
+        drop: columns to leave out, such as an ID.
         by: a column whose values divide the rows into subgroups, each analysed apart.
         options: any other option of `cutpoint`. With many markers, "auto" turns to Monte Carlo
             sooner than `cutpoint` does.
@@ -73,7 +75,7 @@ def screen_details(
     target = find_column(frame.columns, target)
     by = None if by is None else find_column(frame.columns, by)
     outcome = binary_outcome(frame[target], positive)
-    names, skipped = _marker_names(frame, markers, [target] if by is None else [target, by])
+    names, skipped = _marker_names(frame, markers, drop, [target] if by is None else [target, by])
     subgroups = {None: slice(None)} if by is None else _subgroups(frame[by])
     count = len(names) * len(subgroups)
     if count > MAX_CUTPOINTS or len(names) * len(frame) > MAX_CELLS:
@@ -105,19 +107,24 @@ def screen_details(
 
 
 def _marker_names(
-    frame: pd.DataFrame, markers: Iterable[Any] | None, taken: list[Any]
+    frame: pd.DataFrame, markers: Iterable[Any] | None, drop: Iterable[Any], taken: list[Any]
 ) -> tuple[list[Any], dict[Any, str]]:
+    left_out = _find_columns(frame, drop)
     if markers is None:
-        names, skipped = numeric_columns(frame, taken)
+        names, skipped = numeric_columns(frame, [*taken, *left_out])
     else:
-        wanted = [markers] if isinstance(markers, str) else markers
-        names, skipped = list(dict.fromkeys(find_column(frame.columns, m) for m in wanted)), {}
+        names, skipped = [m for m in _find_columns(frame, markers) if m not in left_out], {}
     if taken[0] in names or taken[0] in taken[1:]:
         raise InputError(f"{quote(taken[0])} is the outcome; it cannot be a marker or a subgroup.")
     if not names:
         reasons = "".join(f" {quote(name)}: {why}." for name, why in [*skipped.items()][:3])
         raise InputError(f"there is no numeric column to use as a marker.{reasons}")
     return names, skipped
+
+
+def _find_columns(frame: pd.DataFrame, names: Iterable[Any]) -> list[Any]:
+    wanted = [names] if isinstance(names, str) else names
+    return list(dict.fromkeys(find_column(frame.columns, name) for name in wanted))
 
 
 def _subgroups(column: pd.Series) -> dict[Any, Any]:

@@ -97,13 +97,8 @@ def _answer(result: Cutpoint | CutScore) -> Iterator[Element]:
         heading = "Expected on new cases" if result.validated else "On these rows, so optimistic"
         figures, margins = result.validated or result.apparent, {}
         bound = "at least"
-        if _splits_disagree(result):
+        if result.splits_disagree:
             heading, bound = "On new cases, over all the splits' rules", "this rule: at least"
-            yield tag(
-                "p.remark",
-                "Many splits chose a rule unlike this one, so their mean figures can be far from "
-                "what this one rule does.",
-            )
         if result.lower is not None:
             heading += f", with {level} lower bounds"
             margins = {name: f"{bound} {getattr(result.lower, name):.1%}" for name in _MEANINGS}
@@ -121,16 +116,6 @@ def _answer(result: Cutpoint | CutScore) -> Iterator[Element]:
     yield tag("div.tiles", *tiles)
     if isinstance(result, Cutpoint):
         yield from paragraphs("p", (s for s in result.cut_text() if s not in result.remarks))
-
-
-def _splits_disagree(result: Cutpoint) -> bool:
-    """Whether a validated figure is under this rule's lower bound, or well over its own count."""
-    return result.validated is not None and not all(
-        getattr(result.lower, name, 0) - 0.005
-        <= getattr(result.validated, name)
-        <= getattr(result.apparent, name) + 0.1
-        for name in _MEANINGS
-    )
 
 
 def _counts(result: Cutpoint | CutScore) -> Element:
