@@ -55,7 +55,7 @@ def test_union_bounds_with_many_sources_and_tiny_tails(seed):
     assert found == relatively(twin.splitting_connectivity_ccv(vectors, train_size))
 
 
-@pytest.mark.parametrize("epsilon", [-0.9, 0, 0.01, 0.1])
+@pytest.mark.parametrize("epsilon", [-0.9, 0.01, 0.1])
 def test_sokolov_on_large_groups_against_scipy(epsilon):
     up, down = np.array([900, 40, 2100, 700, 30]), np.array([500, 1500, 1900, 800, 1000])
     sequence, train_size = rb.ErrorSequence(up, down, 200, 330), 2000

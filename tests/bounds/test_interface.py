@@ -62,6 +62,7 @@ def test_normal_classes():
         (lambda: bounds.rademacher_margin(CHAIN, complexity="independent"), "balanced, massart"),
         (lambda: bounds.compare(models.monotone_chain(9), rb.complete_cv(CHAIN)), "not about"),
         (lambda: bounds.massart(rb.ErrorSequence([2_000_000], [1])), "limit .* 2,000,000"),
+        (lambda: bounds.sokolov(models.monotone_chain(200_001)), "limit .* 200,000"),
         (lambda: models.normal_classes(10, neutral_errors=10), "no objects"),
         (lambda: models.normal_classes(10, shift="far"), "shift"),
         (lambda: models.monotone_chain(10, min_errors=11), "only 10 objects"),

@@ -35,8 +35,8 @@ def guz(
         "splitting_connectivity_ccv gives an upper bound, and sample_splits estimates CCV",
     )
     means = []
-    for plan in plans:
-        with progress_bar(f"Guz, {len(means) + 1} of 2", progress) as report:
+    for number, plan in enumerate(plans, 1):
+        with progress_bar(f"Guz, {number} of 2", progress) as report:
             means.append(plan.run(progress=report))
     first, last = means
     neutral, test_size = sequence.neutral_errors / rules.size, rules.size - count

@@ -7,6 +7,7 @@ import numpy as np
 
 from riskbound.bounds.family import distinct_rules, order_of
 from riskbound.core.checks import as_ratio, check_train_size
+from riskbound.core.errors import TooLargeError
 from riskbound.core.limits import check_work
 from riskbound.core.progress import progress_bar
 from riskbound.engines.contest import Floats, Ints
@@ -20,6 +21,9 @@ from riskbound.engines.hypergeometric import (
 from riskbound.exact.sequence import ErrorSequence
 from riskbound.exact.splits import DEFAULT_TRAIN_SIZE
 
+MAX_SOKOLOV_RULES = 200_000
+
+_INSTEAD = "splitting_connectivity bounds the same probability"
 #: Sokolov's terms that together are at most this share of the sum are replaced by their ceilings.
 _NEGLIGIBLE = 1e-14
 #: The terms with the highest ceilings, which set the scale of the sum.
@@ -86,10 +90,15 @@ def sokolov(
 ) -> float:
     """A proved upper bound on Q(epsilon) for every learner but "max_overfit" (Theorem 3).
 
-    Each rule is held against the source that beats it most often. On pure noise the time grows as
-    L^2; a job estimated at over ten minutes raises `TooLargeError`.
+    Each rule is held against the source that beats it most often. The time grows as L^2.5 at
+    worst. Over 200,000 rules, or a job estimated at over ten minutes, raise `TooLargeError`.
     """
     rules = distinct_rules(sequence)
+    if len(rules.up) > MAX_SOKOLOV_RULES:
+        raise TooLargeError(
+            f"the sequence has {len(rules.errors):,} rules; the limit for Sokolov's bound is "
+            f"{MAX_SOKOLOV_RULES:,}. Instead, {_INSTEAD}."
+        )
     size, count = rules.size, check_train_size(train_size, rules.size)
     most = _most_train_errors(rules.errors, size, count, epsilon)
     trained, _, is_source = order_of(rules)
@@ -103,11 +112,7 @@ def sokolov(
     pilot = np.argsort(terms)[-_PILOT_RULES:]
     at_least = np.exp(placed[pilot] + contest.log_chances(pilot)).sum()
     needed = np.flatnonzero(terms > _NEGLIGIBLE * at_least / len(terms))
-    check_work(
-        contest.seconds[needed].sum(),
-        f"Sokolov's bound on {size:,} objects",
-        "splitting_connectivity bounds the same probability",
-    )
+    check_work(contest.seconds[needed].sum(), f"Sokolov's bound on {size:,} objects", _INSTEAD)
     with progress_bar("Sokolov", progress) as report:
         terms[needed] = np.exp(placed[needed] + contest.log_chances(needed, report))
     return float(terms.sum())
@@ -115,7 +120,7 @@ def sokolov(
 
 def _most_train_errors(errors: Ints, size: int, train_size: int, epsilon: float | Fraction) -> Ints:
     """The most training errors with which a rule overfits by epsilon: floor(l (n - eps k) / L)."""
-    ratio = min(max(as_ratio("epsilon", epsilon), Fraction(-2)), 2)
+    ratio = min(max(as_ratio("epsilon", epsilon), Fraction(-2)), Fraction(2))
     return (train_size * errors - math.ceil(ratio * train_size * (size - train_size))) // size
 
 

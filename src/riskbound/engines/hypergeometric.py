@@ -80,6 +80,7 @@ class SourceContest:
     ) -> None:
         self._table, self._draws, self._ups, self._downs = table, draws, ups, downs
         errors = draws.marked
+        self._best = int(errors.argmin())
         self._left, left_count = _lower_sources(errors, is_source)
         right, right_count = _lower_sources(errors[::-1].copy(), is_source[::-1].copy())
         self._right = np.where(right < 0, -1, len(errors) - 1 - right)[::-1].copy()
@@ -88,8 +89,7 @@ class SourceContest:
 
     def log_ceilings(self) -> Floats:
         """A quick upper bound on each of `log_chances`, from the best rule alone."""
-        total, errors, drawn, _ = self._draws
-        best = errors.argmin()
+        (total, _, drawn, _), best = self._draws, self._best
         ups, downs = abs(self._ups - self._ups[best]), abs(self._downs - self._downs[best])
         unbeaten = Draws.of(total, np.maximum(ups, downs), drawn, np.minimum(ups, downs))
         return np.minimum(log_tails(self._table, self._draws), log_tails(self._table, unbeaten))
@@ -101,7 +101,7 @@ class SourceContest:
         sides = self._ups, self._downs, self._left, self._right
 
         def work(job: Ints) -> Floats:
-            return _least_over_sources(self._table, job, *self._draws, *sides)
+            return _least_over_sources(self._table, job, self._best, *self._draws, *sides)
 
         return np.concatenate(list(run_jobs(work, jobs, progress=progress)))
 
@@ -172,6 +172,7 @@ def _lower_sources(errors: Ints, is_source: NDArray[np.bool_]) -> tuple[Ints, In
 def _least_over_sources(
     table: Floats,
     rules: Ints,
+    best: int,
     totals: Ints,
     errors: Ints,
     drawn: Ints,
@@ -185,13 +186,14 @@ def _least_over_sources(
     for i in range(len(rules)):
         p = rules[i]
         least = alone = _log_tail(table, totals[p], errors[p], drawn[p], most[p])
-        for side in range(2):
-            lower = left if side == 0 else right
-            source = lower[p]
+        # The best rule goes first: it is often the answer, and then the others end early.
+        for side in range(3):
+            lower = left if side == 1 else right
+            source = best if side == 0 else lower[p]
             while source >= 0 and least > -np.inf:
                 up, down = abs(ups[p] - ups[source]), abs(downs[p] - downs[source])
                 draw = totals[p], errors[p], drawn[p], most[p]
-                both = _log_both_tails(table, draw, max(up, down), min(up, down), least - alone)
+                both = _log_both_tails(table, draw, max(up, down), min(up, down), least, alone)
                 least, source = min(least, both), lower[source]
         chances[i] = least
     return chances
@@ -199,20 +201,33 @@ def _least_over_sources(
 
 @subkernel
 def _log_both_tails(
-    table: Floats, draw: tuple[int, int, int, int], inner: int, inner_most: int, enough: float
+    table: Floats,
+    draw: tuple[int, int, int, int],
+    inner: int,
+    inner_most: int,
+    enough: float,
+    alone: float,
 ) -> float:
     """The log chance that a draw succeeds with at most `inner_most` of `inner` marked objects.
 
     It is the sum over t of P[t hits] P[t of the marked objects hold few enough inner ones].
-    Returns 0 once the result is known to pass the log chance of the draw alone plus `enough`.
+    `alone` is the log chance of the draw. Returns 0 once the result is known to reach `enough`.
     """
     total, marked, drawn, most = draw
     outer = marked - inner
     hits = min(most, drawn, outer + inner_most)
     if hits < drawn + marked - total:
         return -np.inf
+    # One likely outcome may be enough to tell.
+    inside = min(inner_most, inner * hits // max(marked, 1))
+    t = min(hits, inside + outer * (drawn - inside) // max(total - inner, 1))
+    if (
+        _log_mass(table, total, marked, drawn, t) + _log_mass(table, marked, inner, t, inside)
+        >= enough
+    ):
+        return 0.0
     log_scale = _log_tail(table, marked, inner, hits, inner_most)
-    if log_scale >= enough and hits == most:
+    if hits == most and alone + log_scale >= enough:
         return 0.0  # the second factor is least at the largest t
     # `edge` is the part of `term` with exactly `inner_most` inner objects.
     edge = math.exp(_log_mass(table, marked, inner, hits, inner_most) - log_scale)

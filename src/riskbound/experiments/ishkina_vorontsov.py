@@ -167,7 +167,7 @@ def _chains(report: Progress, scale: int, epsilon: float) -> Outputs:
             ax.plot(ticks, sampled, "o", color=colour, fillstyle="none", label="Monte Carlo")
         figures = f"EOF = {row['eof_exact']:.4f}, Q = {row['q_exact']:.3f}"
         ax.set_title(f"{row['chain']}\n{figures}", fontsize="medium")
-        ax.set_ylim(0.245 - 0.03 / scale**0.5, 0.245 + 0.14 / scale**0.5)
+        ax.set_ylim(0.245 - 0.03 / scale**0.5, 0.305 + 0.03 / scale)
         if not ax.get_subplotspec().is_first_col():
             ax.tick_params(labelleft=False)
         if ax.get_subplotspec().is_last_row():
