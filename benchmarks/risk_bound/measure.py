@@ -86,7 +86,9 @@ def measure(data, cell, index):
     )
     uppers = {OURS: bound.upper_at}
     if not is_grouped:  # the other intervals assume independent rows
-        uppers[HOLD_OUT] = peers.hold_out(losses, cell.n, rng, regression)
+        uppers[HOLD_OUT] = peers.hold_out(losses, cell.n, rng)
+        if regression:
+            uppers["hold-out t"] = peers.hold_out(losses, cell.n, rng, student=True)
         uppers |= {name: peer(losses, cell.n, rng) for name, peer in RESAMPLING.items()}
     return cell._asdict() | {
         "index": index,
@@ -157,7 +159,8 @@ def report(summary, by_cell):
             for c in table[table.method == OURS].itertuples():
                 print(
                     f"| {c.population} | {c.n} | {c.learner} | {c.confidence} "
-                    f"| {c.coverage:.3f} ± {c.coverage_se:.3f} | {c.excess:.3f} ± {c.excess_se:.3f} |"
+                    f"| {c.coverage:.3f} ± {c.coverage_se:.3f} "
+                    f"| {c.excess:.3f} ± {c.excess_se:.3f} |"
                 )
 
 

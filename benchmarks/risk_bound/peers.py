@@ -1,17 +1,17 @@
 """The intervals to beat, as one-sided upper limits. Each returns ``upper(confidence)``.
 
-`losses(train, test)` fits the learner on the first rows, and returns its loss on each of the others.
+`losses(train, test)` fits the learner on the first rows, and returns its loss on each other row.
 """
 
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
 
-def hold_out(losses, n, rng, regression=False):
-    """Train on 2/3. Clopper-Pearson for errors; for rank losses the t limit, which is tighter."""
+def hold_out(losses, n, rng, student=False):
+    """Train on 2/3, then Clopper-Pearson, or Student's t, which is tighter on rank losses."""
     test, train = np.split(rng.permutation(n), [round(n / 3)])
     loss = losses(train, test)
-    if regression:
+    if student:
         error = loss.std(ddof=1) / np.sqrt(len(loss))
         return lambda level: loss.mean() + stdtrit(len(loss) - 1, level) * error
     wrong, right = loss.sum(), len(loss) - loss.sum()

@@ -102,7 +102,6 @@ def test_frame_with_text_gaps_and_three_classes():
     frame = pd.DataFrame({"town": town, "pay": rng.exponential(1e6, 60)}, index=np.arange(60)[::-1])
     frame.iloc[::7, 1] = np.nan
     y = pd.Series(town).map({"a": "low", "b": "mid", "c": "high"})
-    y[y.eq("low").idxmax()] = " Low"
     columns = make_column_transformer((OneHotEncoder(), ["town"]), (SimpleImputer(), ["pay"]))
     bound = rb.risk_bound(make_pipeline(columns, DecisionTreeClassifier()), frame, y, **QUICK)
     assert (bound.estimate, bound.n_failed_fits) == (0, 0)
@@ -164,6 +163,13 @@ def test_groups_and_copies_cannot_be_memorised():
     assert (
         rb.risk_bound(Memoriser(), X[visits], y[visits], groups=range(160), **QUICK).estimate < 0.1
     )
+
+
+def test_labels_are_kept_as_spelt():
+    X, y = two_normals(30)
+    bound = rb.risk_bound(NearestMean(), X, np.array(["a", "A"], object)[y], **QUICK)
+    assert list(bound.estimator_.classes_) == ["A", "a"]
+    assert "separate classes" in bound.notices[0]
 
 
 def test_one_row_or_none_of_a_class():
@@ -230,6 +236,7 @@ def test_interrupt_is_no_failed_fit():
         ({"X": np.ones((6, 2)), "y": [0, 1] * 3}, "at least 10"),
         ({"X": np.ones((30, 0))}, "no columns"),
         ({"X": np.ones((20_001, 1))}, "the limit is 20,000 rows"),
+        ({"X": np.ones((3_000, 1)), "y": range(3_000)}, "3,000 classes"),
         ({"groups": [1, 2, 3] * 10}, "3 groups"),
         ({"confidence": 95}, "such as 0.95"),
         ({"confidence": 0.05}, "at least 0.5"),

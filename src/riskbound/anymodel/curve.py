@@ -10,6 +10,8 @@ from riskbound.anymodel.sample import Floats, Sample
 
 #: The loss of the imaginary bad group: a wrong class, or a guess that is half the ranks away.
 _BAD_LOSS = {False: 1.0, True: 0.5}
+#: The ranks themselves come from the sample, which adds about half to the variance of the mean.
+_RANK_INFLATION = 1.5
 
 
 def effective_size(sample: Sample, losses: Floats) -> tuple[float, float]:
@@ -27,8 +29,10 @@ def effective_size(sample: Sample, losses: Floats) -> tuple[float, float]:
     of_groups = excess @ excess + (typical * (bad - mean)) ** 2
     design_effect = float(np.clip(of_groups / of_rows, 1, typical)) if of_rows > 1e-12 else typical
     correlation = (design_effect - 1) / (typical - 1) if typical > 1 else 0.0
-    # Rank losses vary less than 0-or-1 losses of the same mean, so each is worth several trials.
-    worth = mean * (1 - mean) * n / of_rows if sample.regression and of_rows > 1e-12 else 1.0
+    worth = 1.0
+    if sample.regression and of_rows > 1e-12:
+        # Rank losses vary less than 0-or-1 losses of the same mean, so each is worth more trials.
+        worth = mean * (1 - mean) / (_RANK_INFLATION * of_rows / n)
     return float(len(losses) * worth / design_effect), float(correlation)
 
 

@@ -21,12 +21,20 @@ from riskbound.anymodel.sample import (
     is_table,
 )
 from riskbound.anymodel.simulation import FITS_PER_SIMULATION, REAL_FITS, REAL_ROUNDS, run, simulate
-from riskbound.anymodel.validation import Tally, cross_validate, describe, estimate_risk, predict
+from riskbound.anymodel.validation import (
+    Tally,
+    cross_validate,
+    describe,
+    estimate_risk,
+    one_silent_thread,
+    predict,
+)
 from riskbound.anymodel.worlds import make_worlds
 from riskbound.core.checks import Seed, check_count, check_rng
 from riskbound.core.columns import quote
 from riskbound.core.errors import InputError, TooLargeError
 from riskbound.core.estimators import seeded_clone
+from riskbound.core.labels import unify_labels
 from riskbound.core.progress import progress_bar
 
 MAX_FITS = 1_000_000
@@ -87,7 +95,7 @@ def risk_bound(
     model, training_loss = _fit_final(blank, sample)
 
     tally, total = Tally(n_fits=1), REAL_FITS + n_simulations * FITS_PER_SIMULATION
-    with progress_bar("Simulating", progress) as report:
+    with progress_bar("Simulating", progress) as report, one_silent_thread():
         rounds = []
         for one in run(cross_validate, blank, [sample] * REAL_ROUNDS, generator, n_jobs):
             rounds.append(one)
@@ -157,6 +165,8 @@ def _check_sample(estimator: Any, X: Any, y: Any, groups: Any) -> tuple[Sample, 
     y = check_target(y, n_rows, regression)
     if not np.count_nonzero(y != y[0]):
         notices.append(f"Every row is of class {quote(y[0])}, so the model has learnt no other.")
+    if y.dtype.kind == "U" and len(set(unify_labels(y))) < len(set(y)):
+        notices.append("Some labels differ only in case or spaces; they count as separate classes.")
     if groups is not None:
         return Sample(X, y, check_groups(groups, n_rows), regression), notices
 

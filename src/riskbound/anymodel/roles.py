@@ -17,7 +17,8 @@ from riskbound.core.labels import unify_labels
 #: A numeric outcome with more values than this is a quantity, and an ID has at least this many.
 _FEW_VALUES = 10
 _ID_NAME = re.compile(
-    r"(?i:(.*[\W_])?id|id[\W_].*|index|row|record|subject|patient|participant|unnamed: \d+)"
+    r"(?i:(.*[\W_])?id|id[\W_].*|index|unnamed: \d+"
+    r"|(row|record|subject|patient|participant)([\W_]?(id|no|nr|num|number))?)"
     r"|.*[a-z](Id|ID)"
 )
 
@@ -110,6 +111,8 @@ def _read_outcome(column: pd.Series, task: str | None) -> tuple[NDArray[Any], bo
             f"{name} has {len(values):,} different values in {len(y):,} rows, too many for classes."
         )
     how = f"Classification: {name} has the {len(values)} classes {listing(values)}"
+    if len(values) < column.nunique():
+        how += " (whatever their letter case and spaces)"
     if task is None and n_numbers > 2:
         how += "; change that with --task regression"
     return _category_codes(y), False, f"{how}."

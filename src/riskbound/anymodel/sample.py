@@ -68,12 +68,16 @@ def check_features(X: Any) -> Any:
 
 
 def check_target(y: Any, n_rows: int, regression: bool) -> NDArray[Any]:
-    """`y` as a vector without gaps: finite numbers, or labels in one spelling each."""
+    """`y` as a vector without gaps: finite numbers, or labels as the user spelt them."""
     y = _complete_column("y", y, n_rows)
     if not regression:
-        if y.dtype.kind in "biuf":
-            return y
-        return np.array(unify_labels(y).tolist())  # as text or numbers, not as slow objects
+        y = np.array(y.tolist()) if y.dtype == object else y  # objects are slow to compare
+        if (n_classes := len(np.unique(y))) * n_rows > MAX_CELLS:
+            raise TooLargeError(
+                f"there are {n_classes:,} classes; with {n_rows:,} rows the limit is "
+                f"{MAX_CELLS // n_rows:,}. If the outcome is a quantity, use regression."
+            )
+        return y
     try:
         y = y.astype(np.float64)
     except (TypeError, ValueError):

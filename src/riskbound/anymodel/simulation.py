@@ -45,11 +45,12 @@ def simulate(blank: Any, world: World, rng: np.random.Generator) -> tuple[float,
     return estimate_risk(rounds, training_loss, if_failed=0.0)[0], risk, tally
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class _Job(Generic[Value]):
     """A call that carries its data.
 
     Passed as arguments, the data would be scattered to Dask's workers, and lost with a dead one.
+    Dask names a task by its repr and logs the name, so the repr leaves the data out.
     """
 
     work: Callable[[Any, Any, np.random.Generator], Value]

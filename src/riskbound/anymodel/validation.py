@@ -121,16 +121,23 @@ def describe(error: BaseException) -> str:
 
 
 @contextmanager
-def repeated_fits() -> Iterator[None]:
-    """Settings for fits after the first, which has shown the warnings and checked the parameters.
+def one_silent_thread() -> Iterator[None]:
+    """No warnings, as the first fit has shown them, and one thread for BLAS and OpenMP.
 
-    One thread per fit is quicker on small tables, and rounds alike on any number of workers.
+    One thread is quicker on small tables, and rounds alike on any number of workers. Both settings
+    belong to the process, so the caller of threaded jobs enters this too, and restores them last.
     """
+    with warnings.catch_warnings(action="ignore"), _thread_pools().limit(limits=1):
+        yield
+
+
+@contextmanager
+def repeated_fits() -> Iterator[None]:
+    """Settings for one job: its parameters are checked already, and it starts no jobs itself."""
     with (
-        warnings.catch_warnings(action="ignore"),
+        one_silent_thread(),
         config_context(skip_parameter_validation=True),
         parallel_config(backend="sequential"),
-        _thread_pools().limit(limits=1),
     ):
         yield
 

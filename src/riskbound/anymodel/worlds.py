@@ -20,7 +20,8 @@ _LABELLINGS = 6
 _NOISE_LEVELS = (0.3, 0.6, 0.85, 1.0)
 #: The rank loss of the best constant, which is all that noise leaves to achieve.
 _UNINFORMED_RANK_LOSS = 0.25
-_TEACHER_LEAVES = 4
+#: The teaching tree is fitted on at most this many rows, as Ctrl-C cannot stop its fit.
+_TREE_LEAVES, _TREE_ROWS = 4, 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,7 +104,9 @@ def _teach(pool: Pool, targets: NDArray[Any]) -> list[Floats]:
         weights = _solve_ridge(known.T @ known, known.T @ (targets - centre))
     else:
         weights = known.T @ _solve_ridge(known @ known.T, targets - centre)
-    tree = DecisionTreeRegressor(max_leaf_nodes=_TEACHER_LEAVES, random_state=0).fit(known, targets)
+    step = -(-len(known) // _TREE_ROWS)
+    tree = DecisionTreeRegressor(max_leaf_nodes=_TREE_LEAVES, random_state=0)
+    tree.fit(known[::step], targets[::step])
     return [
         np.tile(targets, (pool.n_copies, 1)),
         pool.features @ weights + centre,

@@ -116,7 +116,12 @@ def _cluster(address: str | None) -> Iterator[None]:
     if address is None:
         yield
         return
+    from importlib.util import find_spec
+
     from joblib import parallel_config
+
+    def is_installed() -> bool:  # local, so that it reaches the cluster by value
+        return find_spec("riskbound") is not None
 
     try:
         from distributed import Client
@@ -127,10 +132,12 @@ def _cluster(address: str | None) -> Iterator[None]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address!r}: {error}") from None
     with client:
-        n_workers = len(client.nthreads())
-        if n_workers == 0:
+        workers = client.run(is_installed)
+        if not workers:
             raise InputError(f"the Dask scheduler at {address!r} has no workers.")
-        notice(f"Running on {n_workers:,} Dask worker(s).")
+        if not all(workers.values()) or not client.run_on_scheduler(is_installed):
+            raise InputError("install riskbound on the Dask scheduler and on every worker.")
+        notice(f"Running on {len(workers):,} Dask worker(s).")
         with parallel_config(backend="dask"):
             yield
 

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from riskbound.plots.calibration import _axes
+from riskbound.plots.style import GREY, INK, NEGATIVE, POSITIVE, default_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -14,18 +14,18 @@ if TYPE_CHECKING:
 
 def risk_curve(bound: "RiskBound", *, ax: "Axes | None" = None) -> "Axes":
     """The simulated samples, the curve that bounds their true risk, and the real sample on it."""
-    ax = _axes(ax)
+    ax = default_axes(ax)
     estimates, risks = bound.simulated_estimates, bound.simulated_risks
     grid = np.linspace(0, min(1.0, 1.1 * max(estimates.max(), bound.estimate, 0.02)), 200)
-    ax.scatter(estimates, risks, s=12, alpha=0.5, linewidths=0, label="simulated samples")
-    ax.plot(grid, grid, ":", color="grey", linewidth=1, label="true risk = estimate")
+    ax.scatter(estimates, risks, s=12, c=NEGATIVE, alpha=0.45, lw=0, label="simulated samples")
+    ax.plot(grid, grid, ":", color=GREY, linewidth=1, label="true risk = estimate")
     label = f"{100 * bound.confidence:g}% upper bound, calibrated by simulation"
-    ax.plot(grid, bound.curve(grid), color="crimson", label=label)
+    ax.plot(grid, bound.curve(grid), color=POSITIVE, label=label)
     ax.plot(
         [bound.estimate, bound.estimate, 0],
         [0, bound.upper, bound.upper],
         "o--",
-        color="black",
+        color=INK,
         linewidth=1,
         markevery=[1],
         label=f"your sample: estimate {bound.estimate:.3f}, bound {bound.shown_upper}",
