@@ -23,7 +23,7 @@ GRID = np.linspace(0.2, 5.4, 14)
 #: The width, in z, of the smooth step that stands in for "missed" while fitting.
 SMOOTHING = 0.08
 #: The weights of a scenario's squared excess of misses, in standard errors, and of the ridge.
-PENALTY, RIDGE = 4.0, 0.01
+PENALTY, RIDGE = 8.0, 0.01
 #: More rivals never lower the allowance, and coarser steps never raise it.
 SIGNS = [(None, None), (0, None), (None, 0), (None, None), (None, None), (0, None), (None, None)]
 
@@ -33,6 +33,9 @@ def scenarios(rng):
     flat = "noise", "uniform, shift 0.3", "uniform, shift 0.7"
     aims = (0.5, "Youden"), (0.1, "Youden"), (0.9, "Youden"), (0.2, "miss costs 4")
     hard = product(flat, (30, 1000), aims, (("auto", False), (">=", True)))
+    aims = (0.5, "Youden"), (0.3, "Youden"), (0.5, "accuracy"), (0.2, "miss costs 4")
+    aims += (0.67, "alarm costs 2"), (0.05, "F1")
+    noise = product([name for name in DESIGN if "noise" in name], (30, 100, 600), aims)
     constrained = product(
         ("noise", "normal, 3 times the spread", "noise, 12 values", "normal, shift -2.5"),
         (40, 400),
@@ -42,6 +45,7 @@ def scenarios(rng):
     return [
         *random_scenarios(DESIGN, 27, rng),
         *(Scenario(name, n, *aim, *options) for name, n, aim, options in hard),
+        *(Scenario(name, n, *aim, fixed_classes=False) for name, n, aim in noise),
         *(Scenario(*choices) for choices in constrained),
     ]
 

@@ -1,6 +1,6 @@
 """How often `cutpoint`'s lower bounds and its interval for the cut hold, in known populations.
 
-    python benchmarks/cutpoint_coverage.py [lower] [interval] [awkward] [speed]
+    python benchmarks/cutpoint_coverage.py [lower] [stress] [interval] [awkward] [speed]
 
 The lower bounds are measured on populations that their constants were not fitted on.
 """
@@ -13,7 +13,9 @@ from itertools import product
 import numpy as np
 from cutpoint_populations import (
     CRITERIA,
+    EXTREME_CRITERIA,
     FIGURES,
+    FLAT,
     HELD_OUT,
     Scenario,
     fitted_rule,
@@ -83,11 +85,11 @@ def measure_lower(scenario, count, rng, levels=LEVELS):
 
 
 def lower():
-    rng = np.random.default_rng(11)
-    scenarios = random_scenarios(HELD_OUT, 9, rng)
+    rng = np.random.default_rng(21)
+    scenarios = random_scenarios(HELD_OUT, 18, rng)
     scenarios += [
         Scenario(name, n, prevalence, criterion, fixed_classes=criterion == "Youden")
-        for name in ("noise, rounded", "normal, shift 0.1", "normal, shift 1")
+        for name in ("noise, 25 values", "noise, both ends clipped", "normal, shift 0.1")
         for n, prevalence in ((30, 0.1), (30, 0.5), (200, 0.15), (1000, 0.05), (1000, 0.5))
         for criterion in ("Youden", "accuracy")
     ]
@@ -102,7 +104,7 @@ def lower():
         again = measure_lower(worst, SECOND_LOOK, rng, [level])[0][0, 0, j]
         cells = share(ours.min(), SAMPLES), share(again, SECOND_LOOK)
         print_row(level, figure, f"{ours.mean():.3f}", *cells, f"{covered[:, i, 2, j].min():.3f}")
-        print(worst, file=sys.stderr)
+        print(f"Lowest: {worst}", file=sys.stderr)
 
     print("\nMean of truth less bound: ours / KS as proved / bold KS\n")
     print_header("Scenarios", *FIGURES)
@@ -115,6 +117,34 @@ def lower():
         parts[scenario.criterion].append(gap[LEVELS.index(0.95)])
     for name, part in parts.items():
         print_row(name, *(" / ".join(f"{g:.3f}" for g in by) for by in np.mean(part, axis=0).T))
+
+
+def stress():
+    """Scenarios outside the range of the calibration, or chosen to be hard for it."""
+    rng, levels = np.random.default_rng(22), (0.9, 0.95)
+    markers = "noise", "normal, shift 1", "normal, shift 3"
+    families = {
+        "flat optimum, 30 rows": [
+            Scenario(name, 30, 0.5, criterion, midpoint=True, fixed_classes=False)
+            for name, criterion in product(FLAT, ("Youden", "accuracy"))
+        ],
+        "extreme costs and constraints": [
+            Scenario(name, n, prevalence, criterion)
+            for name, criterion in product(markers, EXTREME_CRITERIA)
+            for n, prevalence in ((40, 0.5), (300, 0.05))
+        ],
+        "10,000 rows": [
+            Scenario("noise", 10_000, 0.5, "accuracy", fixed_classes=False),
+            Scenario("noise", 10_000, 0.01),
+            Scenario("normal, shift 1", 10_000, 0.3),
+        ],
+    }
+    print_header("Scenarios", "Count", *(f"Lowest coverage at {level}" for level in levels))
+    for name, scenarios in families.items():
+        covered = np.array([measure_lower(s, 2 * SAMPLES, rng, levels)[0][:, 0] for s in scenarios])
+        print_row(name, len(scenarios), *(share(c, 2 * SAMPLES) for c in covered.min(axis=(0, 2))))
+        at = covered.min(axis=2).argmin(axis=0)
+        print(*(f"Lowest: {scenarios[i]}" for i in at), sep="\n", file=sys.stderr)
 
 
 def bootstrap_percentile(groups, low, rng, runs=200):
@@ -207,6 +237,6 @@ def speed():
 
 
 if __name__ == "__main__":
-    for part in (lower, interval, awkward, speed):
+    for part in (lower, stress, interval, awkward, speed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

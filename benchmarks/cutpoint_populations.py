@@ -34,13 +34,15 @@ DESIGN = {
     "noise, 2 values": ([N()], [N()], steps(1, -1, 0)),
     "noise, 4 values": ([N()], [N()], steps(0.7, -2, 1)),
     "noise, 12 values": ([N()], [N()], steps(0.3, -6, 5)),
+    "noise, 70% zeros": ([N(-0.52)], [N(-0.52)], lambda x: np.maximum(x, 0)),
     "shift 1, 6 values": ([N(1)], [N()], steps(0.7, -2, 3)),
 }
 #: These are kept out of that fit.
 HELD_OUT = {
-    "noise, rounded": ([N()], [N()], steps(0.1)),
+    "noise, 25 values": ([N()], [N()], steps(0.2, -12, 12)),
+    "noise, both ends clipped": ([N()], [N()], lambda x: np.clip(x, -0.5, 0.8)),
     "noise, 3 values": ([N()], [N()], steps(1, -1, 1)),
-    "noise, 70% zeros": ([N(-0.52)], [N(-0.52)], lambda x: np.maximum(x, 0)),
+    "shift 0.3, 40% zeros": ([N(0.55)], [N(0.25)], lambda x: np.maximum(x, 0)),
     "normal, shift 0.1": ([N(0.1)], [N()], None),
     "normal, shift 0.5": ([N(0.5)], [N()], None),
     "normal, shift 1": ([N(1)], [N()], None),
@@ -59,6 +61,8 @@ HELD_OUT = {
     "shift 1.5, 5 values": ([N(1.5)], [N()], steps(1, -1, 3)),
     "shift 0.8, 10 values": ([N(0.8)], [N()], steps(0.4, -4, 5)),
 }
+#: A range of equally good cuts, at many heights.
+FLAT = {f"uniform, shift {s}": ([U(s)], [U()], None) for s in (0.2, 0.4, 0.6, 0.65, 0.75, 0.8, 0.9)}
 CRITERIA = {
     "Youden": {},
     "accuracy": {"criterion": "accuracy"},
@@ -67,6 +71,12 @@ CRITERIA = {
     "F1": {"criterion": "f1"},
     "sensitivity 0.9 or more": {"criterion": "specificity", "min_sensitivity": 0.9},
     "specificity 0.8 or more": {"criterion": "sensitivity", "min_specificity": 0.8},
+}
+EXTREME_CRITERIA = {
+    "miss costs 20": {"criterion": "cost", "miss_cost": 20},
+    "sensitivity 0.5 or more": {"criterion": "specificity", "min_sensitivity": 0.5},
+    "sensitivity 1": {"criterion": "specificity", "min_sensitivity": 1},
+    "specificity 0.98 or more": {"criterion": "sensitivity", "min_specificity": 0.98},
 }
 FIGURES = ("sensitivity", "specificity", "accuracy", "youden")
 
@@ -77,7 +87,7 @@ def population(name):
 
     A continuous law becomes some 200,000 values, so that every true figure is a plain sum.
     """
-    *classes, record = (DESIGN | HELD_OUT)[name]
+    *classes, record = (DESIGN | HELD_OUT | FLAT)[name]
     levels = special.ndtr(np.linspace(-5.5, 5.5, 100_001))
     grid = np.unique([law.ppf(levels) for laws in classes for law in laws])
     values, first = np.unique(record(grid) if record else grid, return_index=True)
@@ -98,7 +108,7 @@ class Scenario(NamedTuple):
 
     def settings(self, **options):
         choice = {"direction": self.direction, "midpoint": self.midpoint}
-        return Settings.of(**CRITERIA[self.criterion], **choice, **options)
+        return Settings.of(**(CRITERIA | EXTREME_CRITERIA)[self.criterion], **choice, **options)
 
     @property
     def share(self):

@@ -58,6 +58,7 @@ def simulate(n1, n0, shift, spread=1.0, step=None, **options):
     [
         ((15, 15, 0), {}),
         ((3, 97, 0), {}),
+        ((300, 300, 0), {"criterion": "accuracy", "confidence": 0.9}),
         ((100, 900, 0), {"confidence": 0.9}),
         ((40, 60, 0, 1, 1.0), {"confidence": 0.8}),
         ((50, 50, 0.4), {"direction": ">=", "midpoint": True, "confidence": 0.99}),

@@ -57,6 +57,6 @@ def rivalry(rows, cut, miss, both_directions, reach):
     counted = [(min(chain[j : j + 2]), step) for chain in chains for j, step in enumerate(steps)]
     return (
         sum(share * step for share, step in counted),
-        sum(share * step**2 for share, step in counted),
+        sum(share * step**0.5 for share, step in counted),
         max(chains[1]) if both_directions else 0,
     )

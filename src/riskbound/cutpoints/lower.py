@@ -24,13 +24,13 @@ BASIS = "calibrated by simulation"
 #: The logarithm of the allowance is these constants times the terms of `describe_choice` and
 #: `level_term`. They are the output of benchmarks/cutpoint_calibration.py.
 CONSTANTS = {
-    "class": (-0.78, 0.37, -1.06, 0.73, -0.27, 0.34, -0.13),
-    "accuracy": (0.35, 0.18, -1.21, -0.44, -0.05, 0.16, -0.13),
-    "youden": (-1.86, 0.17, -1.5, 1.91, 0.06, 0.27, -0.11),
-    "constrained class": (-1.79, 0.0, -0.84, 0.35, 0.23, 0.9, 0.01),
-    "free class": (-1.08, 0.0, 0.0, -0.26, 0.35, 0.59, -0.15),
-    "constrained accuracy": (-0.53, 0.0, 0.0, -0.09, 0.03, 0.23, -0.15),
-    "constrained youden": (-0.6, 0.0, -0.04, -0.55, 0.19, 0.67, -0.06),
+    "class": (-0.54, 0.33, -1.53, 0.55, -0.21, 0.26, -0.07),
+    "accuracy": (-0.82, 0.12, -1.14, 0.91, -0.13, 0.4, -0.08),
+    "youden": (-1.34, 0.13, -1.44, 1.47, -0.16, 0.25, -0.06),
+    "constrained class": (-1.52, 0.14, -0.43, 0.05, 0.24, 0.6, 0.01),
+    "free class": (-1.5, 0.0, 0.0, 0.4, 0.36, 0.48, -0.12),
+    "constrained accuracy": (-1.22, 0.0, -0.02, 0.52, 0.45, 0.17, -0.17),
+    "constrained youden": (-0.87, 0.0, -0.26, -0.07, 0.27, 0.47, -0.05),
 }
 
 
@@ -83,10 +83,11 @@ def describe_choice(
     n1, n0 = int(positives.sum()), int(negatives.sum())
     misses, cleared = int(positives[:boundary].sum()), int(negatives[:boundary].sum())
     miss, alarm = error_weights(settings.criterion, n1, n0, misses, n0 - cleared)
-    variance, squares, doubt = rivalry(
+    variance, deviations, doubt = rivalry(
         positives, negatives, misses, cleared, miss, settings.direction == "auto"
     )
-    lumpiness = min(1.0, math.sqrt(squares) / variance) if variance else 1.0
+    # With m equal steps between rivals this is 1 / sqrt(m): ties leave less to choose from.
+    lumpiness = min(1.0, math.sqrt(variance) / deviations) if deviations else 1.0
 
     # The variances of the two counts, each with one success and one failure added.
     v1, v0 = (n * (k + 1) * (n - k + 1) / (n + 2) ** 2 for k, n in ((misses, n1), (cleared, n0)))

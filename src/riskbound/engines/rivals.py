@@ -1,5 +1,7 @@
 """How much choice the search for a cut had: the rules that the data cannot tell from the best."""
 
+import math
+
 from riskbound.engines.contest import Ints
 from riskbound.engines.jit import kernel
 
@@ -16,14 +18,14 @@ def rivalry(
     A miss loses `miss` and a false alarm 1 - `miss`. A rule's closeness falls from 1 to 0 as its
     excess loss grows to `REACH` standard errors. Each step from one boundary to the next has a
     variance, and counts with the lesser closeness of its two ends. Returns the sum of these
-    variances, the sum of their squares, and the greatest closeness of a "<=" rule.
+    variances, that of their square roots, and the greatest closeness of a "<=" rule.
     """
     n1 = n0 = 0
     for j in range(len(positives)):
         n1 += positives[j]
         n0 += negatives[j]
     alarm = 1.0 - miss
-    variance = squares = doubt = 0.0
+    variance = deviations = doubt = 0.0
     for reverse in range(1 + both_directions):
         u = d = 0
         before = step = 0.0
@@ -40,10 +42,10 @@ def rivalry(
             room = max(0.0, 1.0 - excess * excess / (REACH * REACH * noise + 1e-300))
             closeness = room * room
             variance += min(before, closeness) * step
-            squares += min(before, closeness) * step * step
+            deviations += min(before, closeness) * math.sqrt(step)
             doubt = max(doubt, reverse * closeness)
             if j < len(positives):
                 before, step = closeness, miss * miss * positives[j] + alarm * alarm * negatives[j]
                 u += positives[j]
                 d += negatives[j]
-    return variance, squares, doubt
+    return variance, deviations, doubt
