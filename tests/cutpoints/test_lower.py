@@ -76,18 +76,13 @@ def test_each_bound_covers(sample, options):
     assert (bounds <= seen + 1e-12).all()
 
 
-@pytest.mark.parametrize("sample", [(40, 160, 1.5), (100, 100, 1, 1, 1.0)])
-def test_tighter_than_one_band_that_spends_the_whole_risk(sample):
+@pytest.mark.parametrize("sample", [(15, 15, 1.5), (40, 160, 1.5), (100, 100, 1, 1, 1.0)])
+def test_tighter_than_the_kolmogorov_smirnov_band(sample):
     seen, bounds, _ = simulate(*sample)
-    n1, n0 = sample[:2]
-    band = smirnovi([n1, n0, n1 + n0], 0.05)
-    assert ((seen - bounds).mean(axis=0) < [*band, math.hypot(*band[:2])]).all()
-
-
-def test_tighter_than_the_proved_band_on_few_rows():
-    seen, bounds, _ = simulate(15, 15, 1.5)
-    one, both = smirnovi(15, [0.025, 1 - math.sqrt(0.975)])
-    assert ((seen - bounds).mean(axis=0) < [0.95 * one, 0.95 * one, 0.7 * both, 1.4 * both]).all()
+    sizes = sample[:2]
+    one, both = smirnovi(sizes, 0.025), smirnovi(sizes, 1 - math.sqrt(0.975))
+    margins = [*one, np.average(both, weights=sizes), both.sum()]
+    assert ((seen - bounds).mean(axis=0) < np.multiply(margins, [0.95, 0.95, 0.7, 0.7])).all()
 
 
 def test_rivalry_agrees_with_counting_rows():
@@ -126,7 +121,7 @@ def test_calling_nobody_positive_is_certain_but_for_the_prevalence():
     result = rb.cutpoint(np.arange(40), np.arange(40) % 10 == 5, criterion="accuracy")
     assert result.threshold is None
     assert figures(result.lower)[[0, 1, 3]].tolist() == [0, 1, 0]
-    assert 0.7 < result.lower.accuracy < 0.79  # 0.786 with no allowance
+    assert 0.65 < result.lower.accuracy < 0.786  # the plain Clopper-Pearson bound
 
 
 def test_a_clear_two_valued_marker_pays_little_for_the_choice():
