@@ -50,14 +50,19 @@ def test_text_json_and_plot_agree(frame, run, tmp_path):
     assert f"bound {shown}" in (tmp_path / "bound.svg").read_text()
 
 
-def test_untidy_spellings_and_missing_outcomes_change_nothing(frame, run):
+def test_spelling_column_order_and_missing_outcomes_change_nothing(frame, run):
     untidy = pd.concat([frame, frame[:2].assign(outcome=None)], ignore_index=True)
     untidy.loc[::5, ["site", "outcome"]] = untidy.loc[::5, ["site", "outcome"]].map(
         str.upper, na_action="ignore"
     )
-    result = run(untidy, "--json", "--model", "tree")
-    assert result.stdout == run(frame, "--json", "--model", "tree").stdout
+    result = run(untidy.iloc[:, ::-1].replace("north", "zenith").replace("NORTH", "Zenith"))
+    assert result.stdout == run(frame).stdout
     assert "Left out 2 row(s)" in result.stderr
+
+
+def test_a_class_of_one_row_is_pointed_out(frame, run):
+    frame.loc[3, "outcome"] = "wel"
+    assert "Only one row has 'wel'" in run(frame, "--model", "tree").stderr
 
 
 def test_a_quantity_is_announced_as_regression(frame, run):
@@ -89,6 +94,7 @@ def test_a_repeated_id_or_a_named_column_makes_groups(frame, run):
 @pytest.mark.parametrize(
     ("change", "options", "message"),
     [
+        ({"outcome": None}, [], "'outcome' is empty"),
         ({"outcome": "ill"}, [], "'ill' in every row"),
         ({"outcome": [f"c{i}" for i in range(60)]}, [], "too many for classes"),
         ({"outcome": np.arange(60) / 7}, ["--model", "logistic"], "predicts classes"),

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 import time
 
@@ -50,3 +51,15 @@ def test_killing_a_worker_midway_changes_nothing(tmp_path):
     assert results[0].exit_code == 0, results[0].output
     assert results[0].stdout == alone.stdout
     assert "2 Dask worker(s)" in results[0].stderr
+
+
+def test_an_unreachable_scheduler_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("riskbound.cli.bound._CONNECT_SECONDS", 0.2)
+    (tmp_path / "t.csv").write_text("x,y\n" + "".join(f"{i / 7},{i % 2}\n" for i in range(20)))
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{deaf.getsockname()[1]}"
+        command = ["bound", str(tmp_path / "t.csv"), "--target", "y", "--scheduler", address]
+        result = CliRunner().invoke(main, command, catch_exceptions=False)
+    assert result.exit_code == 1
+    assert f"cannot reach a Dask scheduler at {address!r}" in result.stderr

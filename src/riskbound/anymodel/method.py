@@ -5,6 +5,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from joblib import parallel_config
 from sklearn.base import is_classifier, is_regressor
 from sklearn.utils import get_tags
 
@@ -184,8 +185,9 @@ def _fit_final(blank: Any, sample: Sample) -> tuple[Any, float]:
     """The model fitted on all rows, and its mean loss on them."""
     model = seeded_clone(blank, 0)
     try:
-        model.fit(sample.X.copy(), sample.y.copy())
-        return model, float(sample.loss(predict(model, sample.X)).mean())
+        with parallel_config(backend="sequential"):  # or a forest would send its trees to Dask
+            model.fit(sample.X.copy(), sample.y.copy())
+            return model, float(sample.loss(predict(model, sample.X)).mean())
     except MemoryError:
         raise
     except Exception as error:

@@ -1,6 +1,7 @@
 """Give each column of a table its role for `riskbound bound`: outcome, group, feature or none."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -50,6 +51,8 @@ def assign_roles(
         raise InputError(f"the column {quote(name)} is given two roles; each can have only one.")
     notices = []
     has_outcome = ~pd.isna(unify_labels(frame[target]))
+    if not has_outcome.any():
+        raise InputError(f"the column {quote(target)} is empty.")
     if not has_outcome.all():
         notices.append(f"Left out {(~has_outcome).sum():,} row(s) with no {quote(target)}.")
     frame = frame[has_outcome]
@@ -71,7 +74,7 @@ def assign_roles(
         raise InputError("no column is left to predict from; name one with --feature.")
 
     y, regression, how = _read_outcome(frame[target], task)
-    X, is_text = _encode(frame[names])
+    X, is_text = _encode(frame[sorted(names, key=fold)])  # the same in any order of columns
     notices += [how, f"Predicting from {len(names):,} column(s): {listing(names, 12)}."]
     labels = frame[groups].to_numpy() if groups else None
     return Roles(X, is_text, names, y, labels, regression, notices)
@@ -115,6 +118,8 @@ def _read_outcome(column: pd.Series, task: str | None) -> tuple[NDArray[Any], bo
         how += " (whatever their letter case and spaces)"
     if task is None and n_numbers > 2:
         how += "; change that with --task regression"
+    if lone := [value for value, count in Counter(y.tolist()).items() if count == 1]:
+        how += f". Only one row has {listing(lone)}: check the spelling"
     return _category_codes(y), False, f"{how}."
 
 
@@ -138,4 +143,4 @@ def _encode(frame: pd.DataFrame) -> tuple[Floats, NDArray[np.bool_]]:
 def _category_codes(values: NDArray[Any]) -> NDArray[np.intp]:
     """A code for each value, whatever its letter case and spaces; a gap is a category too."""
     codes, distinct = pd.factorize(values)
-    return np.unique([*map(fold, distinct), ""], return_inverse=True)[1][codes]
+    return pd.factorize(np.array([*map(fold, distinct), ""]))[0][codes]

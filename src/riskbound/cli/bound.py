@@ -1,6 +1,7 @@
 """`riskbound bound`: an upper confidence bound on the risk of a named model."""
 
 import io
+import logging
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -89,7 +90,7 @@ def command(
     for text in roles.notices:
         notice(text)
     # Failed fits are among the notices, and nobody can act on a named model's own warnings.
-    with _cluster(scheduler), warnings.catch_warnings(action="ignore"):
+    with _lost_workers_reported(), _cluster(scheduler), warnings.catch_warnings(action="ignore"):
         bound = risk_bound(
             pipeline,
             roles.X,
@@ -111,6 +112,20 @@ def command(
 
 
 @contextmanager
+def _lost_workers_reported() -> Iterator[None]:
+    from concurrent.futures import BrokenExecutor, CancelledError
+
+    try:
+        yield
+    except CancelledError:
+        raise click.ClickException("lost the connection to the Dask scheduler.") from None
+    except BrokenExecutor:
+        raise click.ClickException(
+            "a worker process was killed, perhaps for lack of memory; try --jobs 1."
+        ) from None
+
+
+@contextmanager
 def _cluster(address: str | None) -> Iterator[None]:
     """Send joblib's work to the Dask scheduler at `address`, if there is one."""
     if address is None:
@@ -127,6 +142,8 @@ def _cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise InputError("--scheduler needs Dask: pip install 'riskbound[dask]'.") from None
+    for name in ("distributed", "tornado"):  # they log tracebacks when a job is cut short
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_CONNECT_SECONDS)
     except (OSError, ValueError) as error:
