@@ -1,0 +1,29 @@
+"""What the learners share in reading a table."""
+
+from typing import Any
+
+from riskbound.core.errors import TooLargeError
+
+MAX_ROWS = 100_000
+MAX_CELLS = 50_000_000
+MAX_CLASSES = 100
+
+
+def column_names(estimator: Any) -> list[str]:
+    """The names of the columns that `estimator` was fitted on, or x0, x1, ..."""
+    if hasattr(estimator, "feature_names_in_"):
+        return list(estimator.feature_names_in_)
+    return [f"x{j}" for j in range(estimator.n_features_in_)]
+
+
+def check_size(rows: int, columns: int, classes: int) -> None:
+    """Refuse a table that is past the limits."""
+    if rows > MAX_ROWS or rows * columns > MAX_CELLS:
+        raise TooLargeError(
+            f"X has {rows:,} rows and {rows * columns:,} values; the limits are {MAX_ROWS:,} and "
+            f"{MAX_CELLS:,}. Give a sample of the rows, or fewer columns."
+        )
+    if classes > MAX_CLASSES:
+        raise TooLargeError(
+            f"y has {classes:,} classes; the limit is {MAX_CLASSES}. Is it a measurement or an ID?"
+        )

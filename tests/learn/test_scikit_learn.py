@@ -1,0 +1,55 @@
+"""The estimators behave as scikit-learn expects."""
+
+import pickle
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_breast_cancer
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import (
+    check_dataframe_column_names_consistency,
+    parametrize_with_checks,
+)
+
+from riskbound.learn import CCVRuleClassifier, CCVTreeClassifier, CutpointClassifier, ccv_score
+
+ESTIMATORS = [
+    CCVTreeClassifier(),
+    CCVRuleClassifier(),
+    CutpointClassifier(),
+    CutpointClassifier(LinearSVC(), cv=3),
+]
+
+
+@parametrize_with_checks(ESTIMATORS)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("estimator", [*ESTIMATORS, CutpointClassifier(column=0)], ids=repr)
+def test_column_names_are_checked(estimator):
+    check_dataframe_column_names_consistency(type(estimator).__name__, estimator)
+
+
+@pytest.mark.parametrize(
+    ("model", "grid"),
+    [
+        (CCVTreeClassifier(), {"model__max_depth": [1, 3]}),
+        (CCVRuleClassifier(), {"model__max_conditions": [1, 3]}),
+        (CutpointClassifier(), {"model__criterion": ["youden", "f1"]}),
+        (CutpointClassifier(LogisticRegression()), {"model__estimator__C": [0.1, 1]}),
+    ],
+)
+def test_pipeline_search_and_pickle(model, grid):
+    X, y = load_breast_cancer(return_X_y=True, as_frame=True)
+    steps = [("scale", StandardScaler()), ("select", SelectKBest(ccv_score, k=4)), ("model", model)]
+    search = GridSearchCV(Pipeline(steps).set_output(transform="pandas"), grid, cv=2)
+    search.fit(X[::4], y[::4])
+    assert search.score(X[1::4], y[1::4]) > 0.85
+    assert set(search.best_estimator_[-1].feature_names_in_) < set(X.columns)
+    assert np.array_equal(pickle.loads(pickle.dumps(search)).predict(X), search.predict(X))
