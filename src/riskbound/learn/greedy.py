@@ -19,8 +19,8 @@ from riskbound.engines.threads import Progress
 from riskbound.learn.inputs import check_size
 from riskbound.learn.search import Options, Search, Split, Table
 
-#: `split_cost` by default, in errors: this times the root of the number of rows, within limits.
-_COST_PER_ROOT, _LEAST_COST = 0.1, 1.25
+#: The default `split_cost` grows with the root of the number of rows, from this many on.
+_FEW_ROWS = 156
 
 
 class Leaf(NamedTuple):
@@ -34,7 +34,7 @@ class Leaf(NamedTuple):
         """The weighted class shares, with one more row spread over all classes."""
         return (self.totals + 1 / len(self.totals)) / (self.totals.sum() + 1)
 
-    def describe(self, classes: NDArray[Any]) -> str:
+    def describe(self, classes: Any) -> str:
         """The class that it predicts, and how many of its training rows have it."""
         best = self.totals.argmax()
         return f"{one_line(classes[best])} ({self.counts[best]:,} of {self.counts.sum():,})"
@@ -50,6 +50,7 @@ class GreedyClassifier(ClassifierMixin, BaseEstimator):
     min_samples_leaf: int
     class_weight: Any
     leaves_: list[Leaf]
+    _cost_per_root: float
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         """Grow the model. NaN in `X` is a missing value."""
@@ -68,7 +69,7 @@ class GreedyClassifier(ClassifierMixin, BaseEstimator):
             table, codes, weights = (rows[weights > 0] for rows in (table, codes, weights))
         weights /= weights.mean()
         if self.split_cost is None:
-            cost = max(_LEAST_COST, _COST_PER_ROOT * len(table) ** 0.5) * (weights**2).mean() ** 0.5
+            cost = self._cost_per_root * (max(len(table), _FEW_ROWS) * (weights**2).mean()) ** 0.5
         else:
             cost = _check_amount("split_cost", self.split_cost)
         search = Search(Table(table), codes, len(self.classes_), weights, options)

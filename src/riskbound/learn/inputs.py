@@ -4,7 +4,7 @@ from typing import Any
 
 from riskbound.core.errors import TooLargeError
 
-MAX_ROWS = 100_000
+MAX_ROWS = 1_000_000
 MAX_CELLS = 50_000_000
 MAX_CLASSES = 100
 

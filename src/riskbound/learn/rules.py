@@ -25,10 +25,10 @@ class CCVRuleClassifier(GreedyClassifier):
     ----------
     max_rules : int, default=8
         The most rules for each class.
-    max_conditions : int, default=4
+    max_conditions : int, default=6
         The most conditions in a rule.
     split_cost : float, default=None
-        The training errors that each condition must remove; by default as in the tree.
+        The training errors that each condition must remove; by default 0.6 times the tree's.
     min_samples_leaf, class_weight, criterion, train_size, trend
         As in `CCVTreeClassifier`.
 
@@ -42,11 +42,13 @@ class CCVRuleClassifier(GreedyClassifier):
         Each column's share of the Gini gain of the conditions, on the training rows.
     """
 
+    _cost_per_root = 0.06
+
     def __init__(
         self,
         *,
         max_rules: int = 8,
-        max_conditions: int = 4,
+        max_conditions: int = 6,
         min_samples_leaf: int = 1,
         split_cost: float | None = None,
         class_weight: Any = None,

@@ -23,7 +23,7 @@ Flags = NDArray[np.bool_]
 # Scores are in units of the gain that one given cut on noise has on average.
 _LEAST_GAIN = 2.0
 #: What a standard deviation of trend is worth: among the node's own rows, and among the others.
-_OWN_TREND, _OTHER_TREND = 4.0, 6.0
+_OWN_TREND, _OTHER_TREND = 6.0, 9.0
 #: The other rows only advise, so that a large node can overrule them.
 _MOST_DEVIATIONS = 3.0
 #: The columns that one node cross-validates, at most.

@@ -53,7 +53,7 @@ class CCVTreeClassifier(GreedyClassifier):
         The fewest training rows on each side of a cut.
     split_cost : float, default=None
         A branch stays if it removes more than this many training errors for each of its cuts. By
-        default a tenth of the root of the number of rows, at least 1.25, and more under unequal
+        default a tenth of the root of the number of rows, at least about 1.25, and more under unequal
         class weights.
     class_weight : dict, "balanced" or None, default=None
         What an error on each class costs. Use "balanced" to find a rare class.
@@ -74,6 +74,8 @@ class CCVTreeClassifier(GreedyClassifier):
     feature_importances_ : ndarray
         Each column's share of the Gini gain of the cuts, on the training rows.
     """
+
+    _cost_per_root = 0.1
 
     def __init__(
         self,
