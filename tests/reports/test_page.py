@@ -13,7 +13,6 @@ from matplotlib import pyplot
 
 import riskbound as rb
 from riskbound.cli.cutpoint import command
-from riskbound.cutpoints.lower import BASIS
 from riskbound.reports import page as page_module
 from riskbound.reports.markup import tag
 from riskbound.reports.methods import methods
@@ -125,7 +124,11 @@ def test_subgroups_with_one_that_is_empty(frame, report, no_plots):
 @pytest.mark.parametrize(
     ("options", "said", "unsaid"),
     [
-        ({}, ["both directions", "exactly", "Ishkina", BASIS, "95% interval"], ["Monte Carlo"]),
+        (
+            {},
+            ["both directions", "exactly", "Ishkina", "calibrated by simulation", "95% interval"],
+            ["Monte Carlo"],
+        ),
         ({"method": "monte-carlo"}, ["Monte Carlo standard error"], ["exactly", "Ishkina"]),
         ({"direction": "<="}, ["fixed as <="], ["both directions", "direction included"]),
         ({"confidence": None}, [], ["bounds, each", "interval", "Nedel"]),

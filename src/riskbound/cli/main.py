@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from riskbound import __version__
 from riskbound.cli.output import notice
 from riskbound.core.errors import InputError
 from riskbound.engines.threads import still_working
@@ -52,7 +53,7 @@ class _Notices(logging.Handler):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(package_name="riskbound")
+@click.version_option(__version__)
 @click.pass_context
 def main(ctx: click.Context) -> None:
     """How wrong will a rule fitted on a small sample be on new data?"""

@@ -18,9 +18,6 @@ from riskbound.engines.contest import Floats
 from riskbound.engines.groups import Groups
 from riskbound.engines.rivals import rivalry
 
-#: What the bounds rest on, in the words that users see.
-BASIS = "calibrated by simulation"
-
 #: The logarithm of the allowance is these constants times the terms of `describe_choice` and
 #: `level_term`. They are the output of benchmarks/cutpoint_calibration.py.
 CONSTANTS = {

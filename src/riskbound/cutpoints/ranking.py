@@ -56,7 +56,10 @@ class Ranking(Result):
             how = f"{how}, or {sampled}" if some else f"{sampled} over stratified splits"
         lines = [f"Figures are for new cases: {how}, each split choosing its own cut."]
         if self.cutpoints[0].confidence:
-            lines.append("Best cut: an interval for the population's, calibrated by simulation.")
+            lines.append(
+                "Best cut: an interval for the population's, calibrated by simulation for one "
+                "marker at a time."
+            )
         if any(r.n_dropped for r in self.cutpoints):
             lines.append("Rows with a missing value are left out for that marker alone.")
         if any(r.validated is None for r in self.cutpoints):

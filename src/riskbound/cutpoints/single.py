@@ -18,8 +18,9 @@ from riskbound.cutpoints.lower import lower_bounds
 from riskbound.cutpoints.results import Cutpoint
 from riskbound.cutpoints.settings import Settings, check_same_index, marker_name, usable_rows
 from riskbound.cutpoints.validation import Splits, validate
+from riskbound.engines.contest import Ints
 from riskbound.engines.cuts import both_losses, counts_left, cut_values
-from riskbound.engines.groups import tied_groups
+from riskbound.engines.groups import Groups, tied_groups
 
 #: A direction that fewer of the splits than this agree with gets a remark.
 _SETTLED_DIRECTION = 0.95
@@ -81,6 +82,15 @@ def cutpoint(
     return find_cutpoint(name, *sample, settings, check_rng(rng), check_jobs(n_jobs), progress)
 
 
+def best_boundaries(groups: Groups, settings: Settings) -> tuple[float, list[Ints]]:
+    """The least loss on all rows, and the boundaries at which ">=" and "<=" reach it."""
+    u, d = counts_left(groups)
+    sizes = int(u[-1]), int(d[-1])
+    losses = both_losses(u, d, *sizes, settings.criterion.loss(*sizes), settings.direction)
+    least = min(loss.min() for loss in losses)
+    return least, [np.flatnonzero(loss == least) for loss in losses]
+
+
 def find_cutpoint(
     marker: str,
     x: NDArray[np.float64],
@@ -96,9 +106,7 @@ def find_cutpoint(
     u, d = counts_left(groups)
     n1, n0 = int(u[-1]), int(d[-1])
 
-    losses = both_losses(u, d, n1, n0, settings.criterion.loss(n1, n0), settings.direction)
-    least = min(loss.min() for loss in losses)
-    best = [np.flatnonzero(loss == least) for loss in losses]
+    _, best = best_boundaries(groups, settings)
     low = not len(best[0])
     boundary = int(best[1][0] if low else best[0][-1])
     cuts = [
@@ -146,9 +154,7 @@ def find_cutpoint(
         n_splits=validation.n_splits if validation else None,
         standard_errors=validation.standard_errors if validation else None,
         dropped_mass=validation.dropped_mass if validation else 0.0,
-        direction_share=min(1.0, float(validation.cut_shares[int(low)].sum()))
-        if validation
-        else None,
+        direction_share=validation.direction_share(low) if validation else None,
         lower=lower,
         threshold_interval=interval,
         remarks=(),
@@ -160,10 +166,9 @@ def find_cutpoint(
 
 def _remarks(result: Cutpoint) -> Iterator[str]:
     counts = result.apparent
-    called = counts.true_positives + counts.false_positives
-    if called in (0, result.n):
+    if result.threshold is None or result.calls_everybody:
         side, right = "negative", counts.true_negatives
-        if called:
+        if result.calls_everybody:
             side, right = "positive", counts.true_positives
         why = "No cut beats"
         if len(result.groups.values) == 1:

@@ -81,6 +81,10 @@ class Validation(NamedTuple):
     #: The share of splits that cut at each boundary: [0] with ">=", [1] with "<=".
     cut_shares: Floats
 
+    def direction_share(self, low_is_positive: bool) -> float:
+        """The share of splits that chose this direction."""
+        return min(1.0, float(self.cut_shares[int(low_is_positive)].sum()))
+
 
 def validate(
     splits: Splits, rng: np.random.Generator, threads: int | None, progress: bool | None

@@ -7,7 +7,6 @@ import numpy as np
 from riskbound.core.errors import InputError
 from riskbound.core.text import number
 from riskbound.cutpoints.figures import counted
-from riskbound.cutpoints.lower import BASIS
 from riskbound.cutpoints.results import LABELS, Cutpoint, calls_positive, percent, shown
 from riskbound.engines.cuts import counts_left, cut_values
 from riskbound.plots.marker_axis import Bars, MarkerAxis
@@ -125,7 +124,7 @@ def plot_roc(result: Cutpoint, *, ax: "Axes | None" = None) -> "Axes":
         entries[f"New cases ({_how(result, 'sensitivity', 'specificity')})"] = mark
     if lower is not None:
         whiskers = [point[0], point[0], 1 - lower.specificity], [lower.sensitivity, *point[1:] * 2]
-        label = f"{percent(result.confidence)} lower bounds, {BASIS}"
+        label = f"{percent(result.confidence)} lower bounds, calibrated by simulation"
         entries[label] = ax.plot(*whiskers, color=POSITIVE, linewidth=1.2, zorder=3)[0]
     ax.set(xlim=(-0.03, 1.03), ylim=(-0.03, 1.03), xlabel="1 - specificity", ylabel="Sensitivity")
     legend_above(ax, entries)

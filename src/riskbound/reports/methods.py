@@ -1,12 +1,11 @@
 """A methods paragraph for a paper, true to the settings that a result was computed with."""
 
 from collections.abc import Iterator, Sequence
-from importlib.metadata import version
 from numbers import Integral
 
+from riskbound import __version__
 from riskbound.core.text import one_line
 from riskbound.cutpoints.given import CutScore
-from riskbound.cutpoints.lower import BASIS
 from riskbound.cutpoints.ranking import Screening
 from riskbound.cutpoints.results import LABELS, Cutpoint, Rule, percent
 
@@ -33,7 +32,7 @@ def methods(result: Cutpoint | CutScore | Screening, target: str | None) -> tupl
         sentences = _screening(result, target)
     else:
         sentences = _given(result, target) if isinstance(result, CutScore) else _one(result, target)
-    text = " ".join([*sentences, f"The analysis used riskbound {version('riskbound')}."])
+    text = " ".join([*sentences, f"The analysis used riskbound {__version__}."])
     return text, [full for cited, full in _REFERENCES.items() if f"({cited})" in text]
 
 
@@ -148,10 +147,9 @@ def _validation(found: Sequence[Cutpoint]) -> Iterator[str]:
 def _confidence(result: Cutpoint) -> Iterator[str]:
     level = percent(result.confidence)
     if result.lower is not None:
-        source = f" ({_CALIBRATED})" if BASIS == "calibrated by simulation" else ""
         yield (
             f"The one-sided {level} lower confidence bounds, each for one figure, allow for the "
-            f"choice of the cut on the same rows; they are {BASIS}{source}."
+            f"choice of the cut on the same rows; they are calibrated by simulation ({_CALIBRATED})."
         )
     if result.threshold_interval is not None:
         source = "the cuts chosen on stratified halves of the rows, and others not ruled out"

@@ -1,0 +1,29 @@
+from . import bounds as bounds
+from . import calibrated as calibrated
+from . import learn as learn
+from . import plots as plots
+from .anymodel import RiskBound as RiskBound
+from .anymodel import risk_bound as risk_bound
+from .calibrated import Calibration as Calibration
+from .calibrated import calibrate as calibrate
+from .core.errors import InputError as InputError
+from .core.errors import TooLargeError as TooLargeError
+from .core.rank_loss import rank_loss as rank_loss
+from .cutpoints.given import CutScore as CutScore
+from .cutpoints.given import score_cut as score_cut
+from .cutpoints.ranking import Screening as Screening
+from .cutpoints.results import Cutpoint as Cutpoint
+from .cutpoints.screening import screen as screen
+from .cutpoints.screening import screen_details as screen_details
+from .cutpoints.single import cutpoint as cutpoint
+from .exact.results import SampledSplits as SampledSplits
+from .exact.results import SplitLaw as SplitLaw
+from .exact.results import SplitMeans as SplitMeans
+from .exact.sequence import ErrorSequence as ErrorSequence
+from .exact.splits import complete_cv as complete_cv
+from .exact.splits import sample_splits as sample_splits
+from .exact.splits import split_law as split_law
+from .files.tables import read_table as read_table
+from .reports.page import write_report as write_report
+
+__version__: str
