@@ -4,6 +4,8 @@ import atexit
 import gc
 import logging
 import os
+import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import Any
 
@@ -12,7 +14,7 @@ import click
 from riskbound import __version__
 from riskbound.cli.output import notice
 from riskbound.core.errors import InputError
-from riskbound.engines.threads import still_working
+from riskbound.engines.threads import interruptible, still_working
 
 #: Each is a module of this package that defines `command`.
 _COMMANDS = ("cutpoint", "bound", "exact", "sequences", "reproduce", "example")
@@ -31,7 +33,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with interruptible():
+                return super().invoke(ctx)
         except BrokenPipeError:
             raise  # click ends quietly on a closed pipe
         except (InputError, OSError) as error:
@@ -69,4 +72,10 @@ def run() -> None:
     # the imports and again at exit, takes a fifth of a short command's time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    main()
+    try:
+        main()
+    finally:
+        # Output is flushed as it is printed, so a failure here has been reported already. Closing
+        # the stream keeps Python from reporting it again at exit.
+        with suppress(OSError):
+            sys.stdout.close()

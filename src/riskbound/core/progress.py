@@ -6,6 +6,8 @@ from contextlib import ExitStack, contextmanager
 from time import monotonic
 from typing import TYPE_CHECKING, NoReturn
 
+from riskbound.engines.threads import interruptible
+
 if TYPE_CHECKING:
     from tqdm import tqdm
 
@@ -31,7 +33,7 @@ def progress_bar(label: str, show: bool | None = None) -> Iterator[Callable[[int
         bar.total = total
         bar.update(done - bar.n)
 
-    with ExitStack() as stack:
+    with ExitStack() as stack, interruptible():
         yield report
 
 

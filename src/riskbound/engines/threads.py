@@ -5,6 +5,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TypeVar
 
 Job = TypeVar("Job")
@@ -45,7 +46,6 @@ def run_jobs(
 def _pooled(work: Callable[[Job], Value], jobs: Sequence[Job], threads: int) -> Iterator[Value]:
     pool = ThreadPoolExecutor(threads, thread_name_prefix=_PREFIX)
     pending: deque[Future[Value]] = deque()
-    interrupted = False
     try:
         for job in jobs:
             pending.append(pool.submit(work, job))
@@ -53,13 +53,24 @@ def _pooled(work: Callable[[Job], Value], jobs: Sequence[Job], threads: int) -> 
                 yield pending.popleft().result()
         while pending:
             yield pending.popleft().result()
-    except KeyboardInterrupt:
-        interrupted = True
-        raise
     finally:
-        pool.shutdown(wait=not interrupted, cancel_futures=True)
+        pool.shutdown(wait=False, cancel_futures=True)
 
 
 def still_working() -> bool:
     """Whether a job that Ctrl-C left behind is running. Python would wait for it at exit."""
     return any(thread.name.startswith(_PREFIX) for thread in threading.enumerate())
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """Ctrl-C that lands while Numba hands back an array arrives as a SystemError: undo that."""
+    try:
+        yield
+    except SystemError as error:
+        cause: BaseException | None = error
+        while cause is not None and not isinstance(cause, KeyboardInterrupt):
+            cause = cause.__context__
+        if cause is None:
+            raise
+        raise KeyboardInterrupt from None

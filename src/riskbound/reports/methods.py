@@ -149,7 +149,8 @@ def _confidence(result: Cutpoint) -> Iterator[str]:
     if result.lower is not None:
         yield (
             f"The one-sided {level} lower confidence bounds, each for one figure, allow for the "
-            f"choice of the cut on the same rows; they are calibrated by simulation ({_CALIBRATED})."
+            f"choice of the cut on the same rows; they are calibrated by simulation "
+            f"({_CALIBRATED})."
         )
     if result.threshold_interval is not None:
         source = "the cuts chosen on stratified halves of the rows, and others not ruled out"
