@@ -1,0 +1,196 @@
+"""Time and peak memory of every public function, estimator and command. For Linux.
+
+    python benchmarks/everything.py [WORD...]
+
+Each runs at a small, a usual and a ten-times-usual size, on six shapes of data, in a process of its
+own. A cell gives the time on ordinary data, the slowest shape, and the most memory that any shape
+added to the process (for a command, its whole memory). WORDs select rows by name.
+"""
+
+import multiprocessing
+import resource
+import subprocess
+import sys
+import tempfile
+import warnings
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import chdir
+from functools import partial
+from pathlib import Path
+
+import matplotlib
+import numpy as np
+import pandas as pd
+from joblib import parallel_config
+from sklearn.base import clone
+from sklearn.linear_model import LogisticRegression
+from timing import print_header, print_row, seconds, show_time
+
+import riskbound as rb
+
+SHAPES = ("ordinary", "ties", "1% positives", "noise", "separated", "sorted")
+#: Awkward numbers, which no kernel was tuned to.
+SIZES = (53, 307, 3067)
+COLUMNS = 10
+
+
+def make_table(size, shape):
+    """Ten skewed markers of falling strength, and the outcome y."""
+    rng = np.random.default_rng(size)
+    y = rng.permutation(size) < max(2, size * (0.01 if shape == "1% positives" else 0.37))
+    shift = {"noise": 0, "separated": 20}.get(shape, 1.2) / np.arange(1, COLUMNS + 1)
+    X = np.exp(rng.normal(y[:, None] * shift) / 2)
+    table = pd.DataFrame(np.minimum(np.round(X), 4) if shape == "ties" else X).add_prefix("x")
+    table["y"] = y.astype(int)
+    return table.sort_values("x0", ignore_index=True) if shape == "sorted" else table
+
+
+def on_marker(function, *arguments, **options):
+    return lambda table: partial(function, table.x0, table.y, *arguments, **options)
+
+
+def on_sequence(function):
+    return lambda table: partial(function, rb.ErrorSequence.from_sample(table.x0, table.y))
+
+
+def on_matrix(function):
+    return lambda table: partial(function, table.iloc[:, :-1].to_numpy(), table.y.to_numpy())
+
+
+def fitting(estimator):
+    return on_matrix(lambda X, y: clone(estimator).fit(X, y).predict(X))
+
+
+def plotting(table):
+    from matplotlib.figure import Figure
+
+    result = rb.cutpoint(table.x0, table.y)
+
+    def draw():
+        figure = Figure()
+        names = "classes", "criterion", "roc", "cut_spread"
+        for name, ax in zip(names, figure.subplots(2, 2).flat, strict=True):
+            getattr(rb.plots, f"plot_{name}")(result, ax=ax)
+        figure.savefig("plots.png")
+
+    return draw
+
+
+def comparing(table):
+    sequence = rb.ErrorSequence.from_sample(table.x0, table.y)
+    return partial(rb.bounds.compare, sequence, rb.complete_cv(sequence, learner="last"))
+
+
+def calibrating(table):
+    tree, family = rb.learn.DirectedSearchTreeClassifier(), rb.calibrated.paper_family()
+    return partial(rb.calibrate, tree, family, n_samples=len(table), n_simulations=1000)
+
+
+def write_files(table):
+    table.to_csv("table.csv", index=False)
+    counts = rb.ErrorSequence.from_sample(table.x0, table.y).error_counts
+    header = f"{len(table)} {2 * len(table) // 3} 0 out.txt"
+    Path("counts.txt").write_text(f"{header}\n{' '.join(map(str, counts))}\n")
+
+
+def command(line):
+    def prepare(table):
+        write_files(table)
+        words = [Path(sys.executable).with_name("riskbound"), *line.split()]
+        return partial(subprocess.run, words, check=True, capture_output=True)
+
+    return prepare
+
+
+def reading(table):
+    write_files(table)
+    return partial(rb.read_table, "table.csv")
+
+
+MARKER = "table.csv --target y --marker x0"
+ROWS = {
+    "cutpoint": on_marker(rb.cutpoint),
+    "cutpoint, F1 with midpoints": on_marker(rb.cutpoint, criterion="f1", midpoint=True),
+    "score_cut": on_marker(rb.score_cut, 1.5),
+    "screen": lambda table: partial(lambda: rb.screen_details(table, "y").to_frame()),
+    "four plots": plotting,
+    "write_report": lambda t: partial(rb.write_report, rb.cutpoint(t.x0, t.y), "page.html"),
+    "read_table": reading,
+    "ErrorSequence.from_sample": on_marker(rb.ErrorSequence.from_sample),
+    "complete_cv": on_sequence(rb.complete_cv),
+    "split_law": on_sequence(rb.split_law),
+    "sample_splits": on_sequence(rb.sample_splits),
+    **{
+        f"bounds.{name}": comparing if name == "compare" else on_sequence(getattr(rb.bounds, name))
+        for name in rb.bounds.__all__
+    },
+    "risk_bound, logistic": on_matrix(partial(rb.risk_bound, LogisticRegression(), n_jobs=-1)),
+    "calibrate, built-in tree": calibrating,
+    "rank_loss": lambda table: partial(rb.rank_loss, table.x0, table.x1),
+    "ccv_score": on_matrix(rb.learn.ccv_score),
+    "CutpointClassifier, a column": fitting(rb.learn.CutpointClassifier(column=0)),
+    "CutpointClassifier, logistic": fitting(rb.learn.CutpointClassifier(LogisticRegression())),
+    "CCVTreeClassifier": fitting(rb.learn.CCVTreeClassifier()),
+    "CCVRuleClassifier": fitting(rb.learn.CCVRuleClassifier()),
+    "DirectedSearchTreeClassifier": fitting(rb.learn.DirectedSearchTreeClassifier()),
+    "RankTreeRegressor": lambda t: partial(rb.learn.RankTreeRegressor().fit, t.iloc[:, 1:], t.x0),
+    "riskbound cutpoint, one marker": command(f"cutpoint {MARKER}"),
+    "riskbound cutpoint, all, --report": command("cutpoint table.csv --target y --report p.html"),
+    "riskbound exact --bounds": command(f"exact {MARKER} --bounds"),
+    "riskbound sequences": command("sequences counts.txt"),
+    "riskbound bound": command("bound table.csv --target y"),
+}
+#: These take no data, or the same whatever its shape.
+ONE_SHAPE = ("calibrate, built-in tree",)
+NO_DATA = ("--help", "example", "reproduce --out figures")
+
+
+def kilobytes(name):
+    lines = Path("/proc/self/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(name))
+
+
+def measure(name, size, shape):
+    """In a fresh process: the time, and the megabytes."""
+    warnings.simplefilter("ignore")
+    call = ROWS[name](make_table(size, shape))
+    Path("/proc/self/clear_refs").write_text("5")  # resets the peak
+    before = kilobytes("VmRSS")
+    time = seconds(call, 0.05)
+    if name.startswith("riskbound "):
+        return time, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1024
+    return time, (kilobytes("VmHWM") - before) / 1024
+
+
+def cell(name, size):
+    found = {}
+    for shape in SHAPES[:1] if name in ONE_SHAPE else SHAPES:
+        with ProcessPoolExecutor(1, multiprocessing.get_context("fork")) as pool:
+            found[shape] = pool.submit(measure, name, size, shape).result()
+    slowest = max(found, key=found.get)
+    text = show_time(found["ordinary"][0])
+    if found[slowest][0] > 1.3 * found["ordinary"][0]:
+        text += f"; {slowest} {show_time(found[slowest][0])}"
+    return f"{text}; {max(memory for _, memory in found.values()):.0f} MB"
+
+
+def main(words):
+    matplotlib.use("agg")
+    print_header("", *(f"{size:,} rows" for size in SIZES))
+    for name, prepare in ROWS.items():
+        if not words or any(word in name for word in words):
+            with parallel_config(backend="sequential"):
+                for size in (41, 700) if name.startswith(("cutpoint", "Cutpoint")) else (41,):
+                    prepare(make_table(size, "ordinary"))()  # compile, and import
+            print_row(f"`{name}`", *(cell(name, size) for size in SIZES))
+    print()
+    for line in NO_DATA:
+        if not words or any(word in line for word in words):
+            run = command(line)(make_table(41, "ordinary"))
+            run()
+            print(f"`riskbound {line}`: {show_time(seconds(run))}")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        main(sys.argv[1:])
