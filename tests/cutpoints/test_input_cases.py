@@ -128,6 +128,12 @@ def test_long_input():
     assert len(str(result)) < 2000
 
 
+def test_cost_and_accuracy_stand_beside_the_better_constant_rule():
+    y = [0, 0, 0, 0, 0, 1, 0, 1]
+    assert "everyone negative has accuracy 0.750" in text(best(range(8), y))
+    assert "everyone positive costs 0.750" in text(best(range(8), y, criterion="cost", miss_cost=5))
+
+
 def test_predictive_values_at_a_prevalence():
     figures = best(range(8), [0, 0, 1, 0, 0, 1, 1, 1], prevalence=0.1).apparent
     assert (figures.sensitivity, figures.specificity, figures.npv) == (0.75, 1, 0.8)

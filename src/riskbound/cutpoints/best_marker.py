@@ -48,11 +48,12 @@ class BestMarker(Result):
             f"(standard error {getattr(self.standard_errors, name):.4f})"
             for name in names
         )
-        likeliest = [*self.picked.items()][:3]
+        likeliest = [pick for pick in self.picked.items() if pick[1] >= 0.0005][:3]
         picks = ", ".join(f"{one_line(marker)} {share:.1%}" for marker, share in likeliest)
         return (
-            f"The best of {self.n_markers:,} markers looks better than it is. With the pick made "
-            f"inside each of {self.n_splits:,} random splits, new cases get: {figures}. "
+            f"The best of {self.n_markers:,} markers looks better than it is. When each of "
+            f"{self.n_splits:,} random splits picks the marker that is best on its training rows, "
+            f"new cases get: {figures}. "
             f"Picked most often: {picks}."
         )
 

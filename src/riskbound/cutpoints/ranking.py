@@ -55,6 +55,7 @@ class Ranking(Result):
             some = any(r.method == "exact" for r in self.cutpoints)
             how = f"{how}, or {sampled}" if some else f"{sampled} over stratified splits"
         lines = [f"Figures are for new cases: {how}, each split choosing its own cut."]
+        lines += max(self.cutpoints, key=lambda r: r.n).baseline_text()
         if self.cutpoints[0].confidence:
             lines.append(
                 "Best cut: an interval for the population's, calibrated by simulation for one "

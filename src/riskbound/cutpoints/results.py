@@ -163,9 +163,23 @@ class Cutpoint(Rule):
             for name, label in self.figure_labels().items()
         ]
 
+    def baseline_text(self) -> list[str]:
+        """For accuracy and cost, what the better constant rule achieves without any marker."""
+        if self.criterion not in ("accuracy", "cost"):
+            return []
+        miss, alarm = self.settings.criterion.costs
+        missed, alarmed = miss * self.n_positive, alarm * (self.n - self.n_positive)
+        cost, side = min(missed, alarmed) / self.n, "negative" if missed <= alarmed else "positive"
+        does = (
+            f"costs {cost:.3f} a row"
+            if self.criterion == "cost"
+            else f"has accuracy {1 - cost:.3f}"
+        )
+        return [f"To compare: calling everyone {side} {does} on these rows."]
+
     def cut_text(self) -> list[str]:
         """Sentences on how sure the cut is."""
-        lines = list(self.remarks)
+        lines = [*self.remarks, *self.baseline_text()]
         if self.splits_disagree:
             lines.append(
                 "Many splits chose a rule unlike this one, so the mean on new cases can be far "
