@@ -192,6 +192,9 @@ def noise(args):
             shares = np.mean(taken, axis=0)
             cells = (f"{share:.0%}" for share in (*shares, 1 - shares.sum()))
             print_row(f"{0.5 - shift:g} or {0.5 + shift:g}", name, *cells)
+    fits = [CCVTreeClassifier().fit(*generated(100, 10, "pure noise", seed)) for seed in range(300)]
+    share = np.mean([fit.get_n_leaves() == 1 for fit in fits])
+    print(f"\nOn 100 rows of 10 noise columns, {share:.0%} of 300 trees are a single leaf.")
 
 
 def generated(rows, width, kind="usual", seed=0):

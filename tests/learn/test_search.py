@@ -8,7 +8,7 @@ from twins.learn import all_splits, best_gain
 
 import riskbound as rb
 from riskbound.engines.groups import tied_groups
-from riskbound.learn import CCVTreeClassifier, ccv_score
+from riskbound.learn import CCVTreeClassifier, ccv_score, stump
 from riskbound.learn.search import Options, Search, Table, _trend
 from riskbound.learn.stump import Stumps
 
@@ -45,6 +45,19 @@ def test_scan_finds_the_best_gain(seed):
     part = search_of(X, codes, weights, 1 + seed).everything.where(keep)
     expected = [best_gain(x[keep], codes[keep], weights[keep], 1 + seed) for x in X.T]
     assert part.scan.gains == pytest.approx(expected)
+
+
+def test_sampling_agrees_with_the_exact_means(monkeypatch):
+    rng = np.random.default_rng(0)
+    high = rng.random(1500) < 0.3
+    _, up, down = tied_groups(rng.normal(high / 4), high)
+    monkeypatch.setattr(stump, "_EXACT_SECONDS", 0)
+    sampled = Stumps(0.5).means(up, down, (2, 1))
+    monkeypatch.setattr(stump, "_EXACT_SECONDS", np.inf)
+    exact = Stumps(0.5).means(up, down, (2, 1))
+    assert sampled.excess != exact.excess
+    assert sampled.excess == pytest.approx(exact.excess, rel=0.15)
+    assert sampled.choice.cumsum() == pytest.approx(exact.choice.cumsum(), abs=0.1)
 
 
 def test_trend_is_the_rank_sum_statistic():

@@ -116,6 +116,23 @@ def test_constant_columns_one_class_and_a_zero_weight(Learner):
     assert Learner(class_weight={False: 0, True: 1}).fit(x, y).predict(x).all()
 
 
+@both
+def test_noise_seldom_gives_a_model(Learner):
+    sizes = []
+    for seed in range(30):
+        rng = np.random.default_rng(seed)
+        X, y = rng.normal(size=(100, 10)), rng.random(100) < 0.5
+        sizes.append(len(Learner().fit(X, y).leaves_))
+    assert sizes.count(1) >= 22
+    assert len(Learner(split_cost=1).fit(X, y).leaves_) > 1
+
+
+def test_an_interaction_without_a_trend_is_found():
+    X = np.random.default_rng(0).integers(2, size=(1300, 3))
+    y = (X[:, 0] > 0) ^ (X[:, 1] > 0)
+    assert CCVTreeClassifier().fit(X[:300], y[:300]).score(X[300:], y[300:]) == 1
+
+
 def test_a_weak_binary_signal_beats_many_valued_noise():
     taken = np.zeros((2, 2))
     for seed in range(200):
@@ -147,9 +164,19 @@ def test_bad_options_are_named(Learner, option):
 
 
 @both
+def test_a_text_column_is_named(Learner):
+    frame, y = patients(30)
+    with pytest.raises(rb.InputError, match="column 'ward' cannot be cut: row 1 holds 'A'"):
+        Learner().fit(frame.assign(ward="A"), y)
+    plain = Learner().fit(frame, y).export_text()
+    assert Learner().fit(frame.astype(object), y).export_text() == plain
+    assert Learner().fit(frame.convert_dtypes(), y).export_text() == plain
+
+
+@both
 def test_size_limits(Learner):
     with pytest.raises(rb.TooLargeError, match="rows"):
-        Learner().fit(np.zeros((1_000_001, 1)), np.arange(1_000_001) % 2)
+        Learner().fit(np.zeros((100_001, 1)), np.arange(100_001) % 2)
     with pytest.raises(rb.TooLargeError, match="classes"):
         Learner().fit(np.zeros((1000, 1)), np.arange(1000) % 200)
 

@@ -28,7 +28,7 @@ from riskbound.cutpoints.single import find_cutpoint
 from riskbound.engines.contest import Floats
 from riskbound.engines.cuts import both_losses, counts_left
 from riskbound.engines.groups import tied_groups
-from riskbound.learn.inputs import column_names
+from riskbound.learn.inputs import column_names, refuse_text
 
 _RESPONSES = ("predict_proba", "decision_function")
 #: A search fits many times, so "auto" turns to Monte Carlo sooner than `cutpoint` does.
@@ -228,6 +228,7 @@ class CutpointClassifier(ClassifierMixin, BaseEstimator):
             validate_data(self, X, reset=reset, skip_check_array=True)
             columns = [as_marker(X.iloc[:, j], quote(X.columns[j])) for j in places]
         else:
+            refuse_text(X)
             finite = self.column is None
             table = validate_data(self, X, reset=reset, dtype=np.float64, ensure_all_finite=finite)
             columns = [table[:, j].copy() for j in places or range(table.shape[1])]

@@ -1,6 +1,5 @@
 """What the tree and the rule list share: options, input, leaves and predictions."""
 
-from collections.abc import Iterable
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -16,11 +15,12 @@ from riskbound.core.progress import progress_bar
 from riskbound.core.text import one_line
 from riskbound.engines.contest import Floats, Ints
 from riskbound.engines.threads import Progress
-from riskbound.learn.inputs import check_size
+from riskbound.learn.conditions import Cut
+from riskbound.learn.inputs import check_size, refuse_text
 from riskbound.learn.search import Options, Search, Split, Table
 
 #: The default `split_cost` grows with the root of the number of rows, from this many on.
-_FEW_ROWS = 156
+_FEW_ROWS = 12.5**2
 
 
 class Leaf(NamedTuple):
@@ -38,6 +38,21 @@ class Leaf(NamedTuple):
         """The class that it predicts, and how many of its training rows have it."""
         best = self.totals.argmax()
         return f"{one_line(classes[best])} ({self.counts[best]:,} of {self.counts.sum():,})"
+
+
+class Step(NamedTuple):
+    """What a model keeps of a split."""
+
+    cut: Cut
+    #: What it takes off the weighted squared error of the class shares, on its own rows.
+    gain: float
+    strength: float
+
+    @classmethod
+    def of(cls, split: Split) -> "Step":
+        low, high = split.low.totals, split.high.totals
+        gap = low / low.sum() - high / high.sum()
+        return cls(split.cut, float(gap @ gap / (1 / low.sum() + 1 / high.sum())), split.strength)
 
 
 class GreedyClassifier(ClassifierMixin, BaseEstimator):
@@ -60,13 +75,15 @@ class GreedyClassifier(ClassifierMixin, BaseEstimator):
             _check_amount("trend", self.trend),
             check_count("min_samples_leaf", self.min_samples_leaf),
         )
+        refuse_text(X)
         table, labels = validate_data(self, X, y, dtype=np.float64, ensure_all_finite="allow-nan")
         check_classification_targets(labels)
         self.classes_, codes = np.unique(labels, return_inverse=True)
         check_size(len(table), table.shape[1], len(self.classes_))
         weights = self._class_weights(labels)[codes]
         if not weights.all():
-            table, codes, weights = (rows[weights > 0] for rows in (table, codes, weights))
+            kept = weights > 0
+            table, codes, weights = table[kept], codes[kept], weights[kept]
         weights /= weights.mean()
         if self.split_cost is None:
             cost = self._cost_per_root * (max(len(table), _FEW_ROWS) * (weights**2).mean()) ** 0.5
@@ -74,16 +91,21 @@ class GreedyClassifier(ClassifierMixin, BaseEstimator):
             cost = _check_amount("split_cost", self.split_cost)
         search = Search(Table(table), codes, len(self.classes_), weights, options)
         with progress_bar("Growing", None) as report:
-            gains = self._grow(search, cost, report)
+            steps = self._grow(search, cost, report)
+            # Later cuts have had more chances, so they must do twice as well as the first.
+            stands_out = any(step.strength > (2 if i else 1) for i, step in enumerate(steps))
+            if self.split_cost is None and not stands_out:
+                steps = self._grow(search, np.inf, report)
         importances = np.zeros(self.n_features_in_)
-        for column, gain in gains:
-            importances[column] += gain
+        for step in steps:
+            importances[step.cut.column] += step.gain
         self.feature_importances_ = importances / (importances.sum() or 1)
         return self
 
     def apply(self, X: ArrayLike) -> Ints:
         """The number of the leaf or rule that decides each row, from 0 in the order printed."""
         check_is_fitted(self, "leaves_")
+        refuse_text(X)
         table = validate_data(self, X, dtype=np.float64, ensure_all_finite="allow-nan", reset=False)
         return self._route(table)
 
@@ -112,19 +134,12 @@ class GreedyClassifier(ClassifierMixin, BaseEstimator):
             )
         return weights
 
-    def _grow(self, search: Search, cost: float, report: Progress) -> Iterable[tuple[int, float]]:
-        """Set ``leaves_`` and the model. Returns the column and the gain of each cut kept."""
+    def _grow(self, search: Search, cost: float, report: Progress) -> list[Step]:
+        """Set ``leaves_`` and the model. Returns the steps kept, in the order grown."""
         raise NotImplementedError
 
     def _route(self, table: Floats) -> Ints:
         raise NotImplementedError
-
-
-def gini_gain(split: Split) -> float:
-    """What a split takes off the weighted squared error of the class shares, on its own rows."""
-    low, high = split.low.totals, split.high.totals
-    gap = low / low.sum() - high / high.sum()
-    return float(gap @ gap / (1 / low.sum() + 1 / high.sum()))
 
 
 def _check_amount(name: str, value: Any) -> float:

@@ -2,10 +2,12 @@
 
 from typing import Any
 
-from riskbound.core.errors import TooLargeError
+from riskbound.core.columns import quote
+from riskbound.core.errors import InputError, TooLargeError
+from riskbound.core.markers import numeric_columns
 
-MAX_ROWS = 1_000_000
-MAX_CELLS = 50_000_000
+MAX_ROWS = 100_000
+MAX_CELLS = 20_000_000
 MAX_CLASSES = 100
 
 
@@ -14,6 +16,18 @@ def column_names(estimator: Any) -> list[str]:
     if hasattr(estimator, "feature_names_in_"):
         return list(estimator.feature_names_in_)
     return [f"x{j}" for j in range(estimator.n_features_in_)]
+
+
+def refuse_text(X: Any) -> None:
+    """Name the first column of a DataFrame that holds text or dates."""
+    if not hasattr(X, "select_dtypes") or all(dtype.kind in "biuf" for dtype in X.dtypes):
+        return
+    others = X.select_dtypes(exclude=["number", "bool"]).dropna(axis=1, how="all")
+    for name, reason in numeric_columns(others)[1].items():
+        raise InputError(
+            f"column {quote(name)} cannot be cut: {reason}. Drop it, or encode it as numbers, "
+            "for example with pandas.get_dummies."
+        )
 
 
 def check_size(rows: int, columns: int, classes: int) -> None:

@@ -9,7 +9,7 @@ from riskbound.core.checks import check_count
 from riskbound.engines.contest import Floats, Ints
 from riskbound.engines.threads import Progress
 from riskbound.learn.conditions import Condition, describe
-from riskbound.learn.greedy import GreedyClassifier, Leaf, gini_gain
+from riskbound.learn.greedy import GreedyClassifier, Leaf, Step
 from riskbound.learn.inputs import column_names
 from riskbound.learn.search import Part, Search
 
@@ -79,10 +79,10 @@ class CCVRuleClassifier(GreedyClassifier):
             for opening, leaf in zip(openings, self.leaves_, strict=True)
         )
 
-    def _grow(self, search: Search, cost: float, report: Progress) -> list[tuple[int, float]]:
+    def _grow(self, search: Search, cost: float, report: Progress) -> list[Step]:
         check_count("max_rules", self.max_rules)
         check_count("max_conditions", self.max_conditions)
-        everything, gains = search.everything, []
+        everything, kept = search.everything, []
         # Balanced weights leave the classes equally heavy; the rarer one then goes first.
         targets = np.lexsort((everything.counts, everything.totals.round(6)))[:-1]
         self.rules_: list[tuple[Condition, ...]] = []
@@ -100,21 +100,21 @@ class CCVRuleClassifier(GreedyClassifier):
                 uncovered[covered.rows] = False
                 self.rules_.append(tuple(condition for condition, _, _ in steps))
                 self.leaves_.append(Leaf(covered.counts, covered.totals))
-                gains += [(condition.cut.column, gain) for condition, gain, _ in steps]
+                kept += [step for _, step, _ in steps]
         rest = everything.where(uncovered)
         self.leaves_.append(Leaf(rest.counts, rest.totals))
         # A last rule that says what "else" says changes no prediction.
         while self.rules_ and len({leaf.totals.argmax() for leaf in self.leaves_[-2:]}) == 1:
-            del gains[-len(self.rules_.pop()) :]
+            del kept[-len(self.rules_.pop()) :]
             rest_leaf, last = self.leaves_.pop(), self.leaves_.pop()
             self.leaves_.append(
                 Leaf(rest_leaf.counts + last.counts, rest_leaf.totals + last.totals)
             )
-        return gains
+        return kept
 
-    def _grow_rule(self, part: Part, cost: float) -> list[tuple[Condition, float, Part]]:
-        """The conditions that pay for class 1, each with its gain and the rows covered so far."""
-        steps: list[tuple[Condition, float, Part]] = []
+    def _grow_rule(self, part: Part, cost: float) -> list[tuple[Condition, Step, Part]]:
+        """The conditions that pay for class 1, each with its step and the rows covered so far."""
+        steps: list[tuple[Condition, Step, Part]] = []
         others: tuple[Part, ...] = ()
         best, length = 1e-9, 0
         while len(steps) < self.max_conditions and part.totals[1] - cost * (len(steps) + 1) > best:
@@ -124,7 +124,7 @@ class CCVRuleClassifier(GreedyClassifier):
             below, above = (side.totals[1] / side.totals.sum() for side in (split.low, split.high))
             part, other = (split.low, split.high) if below > above else (split.high, split.low)
             others += (other,)
-            steps.append((Condition(split.cut, bool(below > above)), gini_gain(split), part))
+            steps.append((Condition(split.cut, bool(below > above)), Step.of(split), part))
             profit = part.totals[1] - part.totals[0] - cost * len(steps)
             if profit > best:
                 best, length = profit, len(steps)

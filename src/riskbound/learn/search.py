@@ -28,6 +28,8 @@ _OWN_TREND, _OTHER_TREND = 6.0, 9.0
 _MOST_DEVIATIONS = 3.0
 #: The columns that one node cross-validates, at most.
 _MOST_CANDIDATES = 8
+#: The best of c noise columns seldom scores, on its own rows, over the first plus the second ln c.
+_NOISE_SCORE = 8.0, 4.0
 
 
 class Options(NamedTuple):
@@ -88,7 +90,8 @@ class Part:
     def totals(self) -> Floats:
         """The weight of each class."""
         search, rows = self.search, self.rows
-        return np.bincount(search.codes[rows], search.weights[rows], search.n_classes)
+        totals = np.bincount(search.codes[rows], search.weights[rows], search.n_classes)
+        return totals.astype(np.float64, copy=False)
 
     @cached_property
     def scan(self) -> Scan:
@@ -109,6 +112,8 @@ class Split(NamedTuple):
     cut: Cut
     low: Part
     high: Part
+    #: Its score on these rows alone, over a score that noise seldom reaches.
+    strength: float
 
 
 class Search:
@@ -130,7 +135,9 @@ class Search:
         row_weights = totals / np.maximum(part.counts, 1)
         shares = totals / totals.sum()
         unit = (shares * row_weights) @ (1 - 2 * shares + shares @ shares)
-        found = np.flatnonzero(scan.gains > _LEAST_GAIN * unit)
+        # Where no column gains much, a weak cut may still uncover an interaction.
+        least = _LEAST_GAIN if scan.gains.max() > _LEAST_GAIN * unit else 1e-9
+        found = np.flatnonzero(scan.gains > least * unit)
         if not len(found):
             return None
 
@@ -155,8 +162,14 @@ class Search:
             groups = tied_groups(x, rises[i, self.codes[part.rows]])
             excess, choice = self._validate(groups, savings[i], part.counts)
             if hopes[i] - excess / unit > best + 1e-9:
-                best, winner = hopes[i] - excess / unit, (int(found[i]), groups, choice)
-        return None if winner is None else self._split(part, *winner)
+                best, winner = hopes[i] - excess / unit, (i, groups, excess, choice)
+        if winner is None:
+            return None
+        i, groups, excess, choice = winner
+        evidence = (scan.gains[found[i]] - excess) / unit + _OWN_TREND * own[i]
+        bar = _NOISE_SCORE[0] + _NOISE_SCORE[1] * np.log(np.count_nonzero(scan.gains))
+        cut, is_low = self._cut(part, int(found[i]), groups, choice)
+        return Split(cut, part.where(is_low), part.where(~is_low), float(evidence / bar))
 
     def _validate(
         self, groups: Groups, savings: Floats, counts: Ints
@@ -173,7 +186,8 @@ class Search:
         means = self._stumps.means(groups.positives, groups.negatives, costs)
         return means.excess * (miss + alarm) / sum(costs), means.choice[1:-1]
 
-    def _split(self, part: Part, j: int, groups: Groups, choice: Floats | None) -> Split:
+    def _cut(self, part: Part, j: int, groups: Groups, choice: Floats | None) -> tuple[Cut, Flags]:
+        """The cut on column j, at the mean of `choice` if given, and the rows below it."""
         values, size = groups.values, len(part.rows)
         rows_below = np.cumsum(groups.positives + groups.negatives)[:-1]
         best = int(rows_below.searchsorted(part.scan.places[j]))
@@ -192,11 +206,13 @@ class Search:
                     best = int(middles.searchsorted(threshold))
                     best -= bool(threshold < values[best])
             threshold = _short_number(float(threshold), *values[best : best + 2].tolist())
+            if threshold % 1 and (values == np.floor(values)).all():
+                threshold = threshold // 1 + 0.5  # for whole numbers, 28.2 means no more than 28.5
             is_low = x <= threshold
             gaps = bool(np.isinf(values[[0, -1]]).any())
             missing_low = j >= self.table.width if gaps else 2 * rows_below[best] >= size
             cut = Cut(column, threshold, bool(missing_low), gaps)
-        return Split(cut, part.where(is_low), part.where(~is_low))
+        return cut, is_low
 
 
 def _trend(columns: Ints, rises: Flags, parts: tuple[Part, ...]) -> Floats:

@@ -9,20 +9,18 @@ from sklearn.utils.validation import check_X_y
 
 from riskbound.core.checks import Seed, check_fraction, check_jobs, check_rng
 from riskbound.core.errors import InputError
+from riskbound.core.limits import check_work
 from riskbound.core.progress import progress_bar
-from riskbound.cutpoints.criteria import Criterion
-from riskbound.cutpoints.settings import Settings
-from riskbound.cutpoints.validation import Splits, validate
 from riskbound.engines.contest import Floats
-from riskbound.engines.groups import Groups, tied_groups
+from riskbound.engines.groups import tied_groups
 from riskbound.engines.threads import run_jobs
-from riskbound.learn.inputs import check_size
-from riskbound.learn.stump import Stumps, cut_errors, whole_costs
+from riskbound.learn.inputs import check_size, refuse_text
+from riskbound.learn.stump import EXACT_ROWS, Stumps, cut_errors, whole_costs
 
 #: On fewer rows the time goes to Python, which threads cannot share.
 _THREADED_ROWS = 500
-#: The exact time grows faster than the rows do, and here it meets that of sampling.
-_EXACT_ROWS = 1000
+#: One core's time for a row of one column; past `EXACT_ROWS`, a tenth of it.
+_SECONDS_PER_ROW = 1e-5
 
 
 def ccv_score(
@@ -40,8 +38,8 @@ def ccv_score(
     weighted by about the inverse class sizes. The direction is chosen once, on all rows, so noise
     scores a little over 0.5: rank with this, and report `riskbound.cutpoint`'s figures.
 
-    Above 1,000 rows the scores are Monte Carlo means instead, made as by `riskbound.cutpoint`:
-    over stratified splits that each choose the direction too.
+    Above 1,000 rows, a column whose exact score would be slow gets a Monte Carlo mean over
+    1,024 stratified splits instead.
 
     With several classes a column gets its mean score for one class against the rest. A row with
     a missing value counts as a coin toss for that column.
@@ -52,8 +50,9 @@ def ccv_score(
         n_jobs: the number of threads; by default, all cores. It does not change the result.
         progress: whether long work draws a bar; by default, only in a terminal or a notebook.
     """
-    stumps = Stumps(check_fraction("train_size", train_size, 0.5))
     threads, seed = check_jobs(n_jobs), int(check_rng(rng).integers(1 << 62))
+    stumps = Stumps(check_fraction("train_size", train_size, 0.5), seed)
+    refuse_text(X)
     table, labels = check_X_y(
         X, y, accept_sparse="csc", dtype=np.float64, ensure_all_finite="allow-nan"
     )
@@ -64,17 +63,14 @@ def ccv_score(
     rows, width = table.shape
     check_size(rows, width, len(classes))
     targets = [labels == label for label in (classes[1:] if len(classes) == 2 else classes)]
-
-    def one_against_rest(x: Floats, is_positive: NDArray[np.bool_]) -> float:
-        if is_positive.all() or not is_positive.any() or x.min() == x.max():
-            return 0.5
-        groups = tied_groups(x, is_positive)
-        return _exact(groups, stumps) if rows <= _EXACT_ROWS else _sampled(groups, train_size, seed)
+    seconds = width * len(targets) * _SECONDS_PER_ROW * (min(rows, EXACT_ROWS) + rows / 10)
+    check_work(seconds, f"scoring {width:,} columns", "give fewer columns or classes")
 
     def score(j: int) -> float:
         x = table[:, j] if isinstance(table, np.ndarray) else table[:, [j]].toarray().ravel()
         known = ~np.isnan(x)
-        mean = sum(one_against_rest(x[known], target[known]) for target in targets) / len(targets)
+        each = [_balanced_accuracy(x[known], target[known], stumps) for target in targets]
+        mean = sum(each) / len(each)
         return 0.5 + (mean - 0.5) * np.count_nonzero(known) / rows
 
     with progress_bar("Scoring columns", progress) as report:
@@ -82,8 +78,10 @@ def ccv_score(
         return np.array(list(run_jobs(score, range(width), threads=threads, progress=report)))
 
 
-def _exact(groups: Groups, stumps: Stumps) -> float:
-    _, high, low = groups
+def _balanced_accuracy(x: Floats, is_positive: NDArray[np.bool_], stumps: Stumps) -> float:
+    if is_positive.all() or not is_positive.any() or x.min() == x.max():
+        return 0.5
+    _, high, low = tied_groups(x, is_positive)
     misses, alarms = cut_errors(high, low)
     n_high, n_low = int(misses[-1]), int(alarms[0])
     losses = misses * n_low + alarms * n_high
@@ -91,12 +89,3 @@ def _exact(groups: Groups, stumps: Stumps) -> float:
         high, low, n_high, n_low = low, high, n_low, n_high
     means = stumps.means(high, low, whole_costs(n_low, n_high))
     return 1 - (means.misses / n_high + means.alarms / n_low) / 2
-
-
-def _sampled(groups: Groups, train_size: float, seed: int) -> float:
-    settings = Settings(Criterion("youden"), train_size=train_size, method="monte-carlo")
-    sizes = settings.train_sizes(int(groups.positives.sum()), int(groups.negatives.sum()))
-    if sizes is None:
-        return 0.5
-    result = validate(Splits(groups, sizes, settings), np.random.default_rng(seed), 1, False)
-    return (1 + result.means.youden) / 2

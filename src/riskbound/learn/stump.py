@@ -5,11 +5,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from riskbound.cutpoints.criteria import Criterion
+from riskbound.cutpoints.settings import Settings
+from riskbound.cutpoints.validation import Splits, positive_calls
 from riskbound.engines.contest import Floats, Ints, Sequence
+from riskbound.engines.cuts import counts_left
+from riskbound.engines.groups import Groups
 from riskbound.engines.means import MeansPlan
 
 #: The engine's bound on the probability mass lost to truncation.
 TOLERANCE = 1e-4
+#: Past this many rows, a column whose exact time is estimated above this gets Monte Carlo.
+EXACT_ROWS, _EXACT_SECONDS = 1000, 0.005
+_SAMPLED_SPLITS = 1024
 
 # The engine takes whole-number costs, and its time grows with them.
 _RATIOS = [(1, 1), (3, 2), *((k, 1) for k in (2, 3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128))]
@@ -46,8 +54,8 @@ def cut_errors(high: Ints, low: Ints) -> tuple[Ints, Ints]:
 class Stumps:
     """Cross-validates cuts on a fraction `train_size` of the rows; equal columns are done once."""
 
-    def __init__(self, train_size: float) -> None:
-        self._train_size = train_size
+    def __init__(self, train_size: float, seed: int = 0) -> None:
+        self._train_size, self._seed = train_size, seed
         self._known: dict[tuple[bytes, bytes, tuple[int, int]], StumpMeans] = {}
 
     def means(self, high: Ints, low: Ints, costs: tuple[int, int]) -> StumpMeans:
@@ -64,13 +72,35 @@ class Stumps:
         size = int(misses[-1] + alarms[0])
         train = min(max(int(self._train_size * size + 1e-9), 1), size - 1)
         sequence = Sequence(high, low, misses + alarms, size)
-        first, last = (
-            MeansPlan(sequence, train, learner, TOLERANCE, costs).run(threads=1)
-            for learner in ("first", "last")
-        )
-        scale = size / (size - train) / 2
-        missed = scale * (first.test_up_errors + last.test_up_errors)
-        alarmed = scale * (first.test_down_errors + last.test_down_errors)
+        plan = MeansPlan(sequence, train, "first", TOLERANCE, costs)
+        if size > EXACT_ROWS and plan.seconds > _EXACT_SECONDS:
+            missed, alarmed, choice = self._sample(
+                Groups(np.arange(len(high) + 0.0), high, low), costs
+            )
+        else:
+            first = plan.run(threads=1)
+            last = MeansPlan(sequence, train, "last", TOLERANCE, costs).run(threads=1)
+            scale = size / (size - train) / 2
+            missed = scale * (first.test_up_errors + last.test_up_errors)
+            alarmed = scale * (first.test_down_errors + last.test_down_errors)
+            choice = (first.choice + last.choice) / 2
         least = (costs[0] * misses + costs[1] * alarms).min()
         excess = max(0.0, costs[0] * missed + costs[1] * alarmed - least)
-        return StumpMeans(missed, alarmed, excess, (first.choice + last.choice) / 2)
+        return StumpMeans(missed, alarmed, excess, choice)
+
+    def _sample(self, groups: Groups, costs: tuple[int, int]) -> tuple[float, float, Floats]:
+        """Misses, alarms and choices over random stratified splits."""
+        settings = Settings(Criterion("cost", *costs), ">=", train_size=self._train_size)
+        left = counts_left(groups)
+        sizes = np.array([rows[-1] for rows in left])
+        train_sizes = settings.train_sizes(*sizes.tolist())
+        choice, called = np.zeros(len(groups.values) + 1), np.zeros(2)
+        if train_sizes is None:  # a class too small to split: nothing can be learned
+            return sizes[0] / 2, sizes[1] / 2, choice
+        splits, tests = Splits(groups, train_sizes, settings), sizes - train_sizes
+        for fits in splits.sample(_SAMPLED_SPLITS, np.random.default_rng(self._seed), threads=1):
+            for boundary in (fits.first, fits.last):
+                called += np.sum(positive_calls(fits, boundary, left, tests), axis=1)
+                np.add.at(choice, boundary, 1)
+        hits, alarms = sizes * called / tests / choice.sum()
+        return sizes[0] - hits, alarms, choice / choice.sum()

@@ -11,7 +11,7 @@ from riskbound.core.errors import InputError
 from riskbound.engines.contest import Floats, Ints
 from riskbound.engines.threads import Progress
 from riskbound.learn.conditions import Condition, Cut, describe
-from riskbound.learn.greedy import GreedyClassifier, Leaf, gini_gain
+from riskbound.learn.greedy import GreedyClassifier, Leaf, Step
 from riskbound.learn.inputs import column_names
 from riskbound.learn.search import Part, Search
 
@@ -19,12 +19,15 @@ _DEEPEST = 64
 
 
 class Branch(NamedTuple):
-    """A cut, its Gini gain, and the trees on its two sides."""
+    """A cut, and the trees on its two sides."""
 
-    cut: Cut
-    gain: float
+    step: Step
     low: "Branch | Leaf"
     high: "Branch | Leaf"
+
+    @property
+    def cut(self) -> Cut:
+        return self.step.cut
 
 
 def walk(
@@ -43,7 +46,8 @@ class CCVTreeClassifier(GreedyClassifier):
     A split is scored by its Gini gain under complete cross-validation (CCV), plus the column's
     trend with the classes. Its threshold is the mean of the cuts that all splits of the rows would
     choose. Growth stops where no score is above 0, and branches that do not pay are then pruned.
-    Nothing is random.
+    Above 1,000 rows in a node, a slow column gets seeded Monte Carlo instead. A refit gives the
+    same tree.
 
     Parameters
     ----------
@@ -53,8 +57,8 @@ class CCVTreeClassifier(GreedyClassifier):
         The fewest training rows on each side of a cut.
     split_cost : float, default=None
         A branch stays if it removes more than this many training errors for each of its cuts. By
-        default a tenth of the root of the number of rows, at least about 1.25, and more under unequal
-        class weights.
+        default a tenth of the root of the number of rows, at least 1.25, and more under unequal
+        class weights; and a tree with no cut that stands out from noise becomes one leaf.
     class_weight : dict, "balanced" or None, default=None
         What an error on each class costs. Use "balanced" to find a rare class.
     criterion : {"ccv", "training"}, default="ccv"
@@ -118,7 +122,7 @@ class CCVTreeClassifier(GreedyClassifier):
                 lines.append(text)
         return "\n".join(lines)
 
-    def _grow(self, search: Search, cost: float, report: Progress) -> list[tuple[int, float]]:
+    def _grow(self, search: Search, cost: float, report: Progress) -> list[Step]:
         if check_count("max_depth", self.max_depth) > _DEEPEST:
             raise InputError(f"max_depth is {self.max_depth}; give at most {_DEEPEST}.")
         settled = 0
@@ -137,13 +141,13 @@ class CCVTreeClassifier(GreedyClassifier):
             high, high_loss = grow(split.high, (*others, split.low))
             loss = low_loss + high_loss + cost
             if loss < errors - 1e-9:
-                return Branch(split.cut, gini_gain(split), low, high), loss
+                return Branch(Step.of(split), low, high), loss
             return leaf, errors
 
         self.tree_ = grow(search.everything, ())[0]
         nodes = [node for node, _ in walk(self.tree_)]
         self.leaves_ = [node for node in nodes if isinstance(node, Leaf)]
-        return [(node.cut.column, node.gain) for node in nodes if isinstance(node, Branch)]
+        return [node.step for node in nodes if isinstance(node, Branch)]
 
     def _route(self, table: Floats) -> Ints:
         places = np.empty(len(table), np.int64)

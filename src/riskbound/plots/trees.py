@@ -56,9 +56,9 @@ def plot_tree(model: "CCVTreeClassifier", *, ax: "Axes | None" = None) -> "Axes"
         heights = draw(node.low, level + 1), draw(node.high, level + 1)
         corners = [level + 1, level, level, level + 1]
         axes.plot(corners, [heights[0], *heights, heights[1]], color=GREY, linewidth=1)
-        for height, low in zip(heights, (True, False), strict=True):
+        for end, low in zip(heights, (True, False), strict=True):
             text = describe([Condition(node.cut, low)], names)
-            axes.text(level + 0.03, height - 0.05, text, va="bottom", **style)
+            axes.text(level + 0.03, end - 0.05, text, va="bottom", **style)
         return sum(heights) / 2
 
     draw(model.tree_, 0)
