@@ -1,12 +1,13 @@
 """Coverage and tightness of `risk_bound` on real populations, beside four other intervals.
 
 Each sample is bounded by one call of `risk_bound` with its defaults, as a user would, and the true
-risk of the model it returns is taken on the population's unused rows. Every result is appended to
-the file --store, so a run can be stopped, extended, and reported again with --samples 0.
+risk of the model it returns is taken on the population's unused rows. With --store FILE every
+result is kept, so a run can be stopped, extended, and reported again with --samples 0.
 """
 
 import argparse
 import json
+import os
 import zlib
 from itertools import product
 from pathlib import Path
@@ -23,7 +24,7 @@ from threadpoolctl import threadpool_limits
 import riskbound as rb
 from riskbound.core.rank_loss import rank_loss
 
-LEVELS = (0.9, 0.95)
+LEVELS, TOLERANCE = (0.9, 0.95), 0.02
 OURS, HOLD_OUT = "risk_bound", "hold-out"
 RESAMPLING = {
     "corrected t": peers.corrected_t,
@@ -150,13 +151,21 @@ def report(summary, by_cell):
             for method, part in block.groupby("method", sort=False):
                 row = [level, n, method, *describe(part, block[block.method == HOLD_OUT])]
                 print("|", " | ".join(map(str, row)), "|")
+        ours = table[table.method == OURS]
+        target = ours.confidence - TOLERANCE
+        is_short = ours.coverage < target - 2 * np.sqrt(target * (1 - target) / ours.samples)
+        print(
+            f"\nCells where {OURS} covers less than its confidence minus {TOLERANCE}: "
+            f"{(ours.coverage < target).sum()} of {len(ours)}; "
+            f"by over two standard errors: {is_short.sum()}."
+        )
         if by_cell:
             print(
                 "\n| population | N | learner | confidence | coverage | excess |\n"
                 + "|---" * 6
                 + "|"
             )
-            for c in table[table.method == OURS].itertuples():
+            for c in ours.itertuples():
                 print(
                     f"| {c.population} | {c.n} | {c.learner} | {c.confidence} "
                     f"| {c.coverage:.3f} ± {c.coverage_se:.3f} "
@@ -167,7 +176,7 @@ def report(summary, by_cell):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--store", type=Path, default=Path("risk-bound-coverage.jsonl"))
+    parser.add_argument("--store", type=Path, default=Path(os.devnull))
     parser.add_argument("--half", choices=("held-out", "design"), default="held-out")
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=["main"])
     parser.add_argument("--samples", type=int, default=400, help="samples a cell")
@@ -175,8 +184,8 @@ def main():
     parser.add_argument("--by-cell", action="store_true", help="also list every cell")
     options = parser.parse_args()
 
-    options.store.touch()
-    records = [json.loads(line) for line in options.store.read_text().splitlines()]
+    stored = options.store.read_text() if options.store.exists() else ""
+    records = [json.loads(line) for line in stored.splitlines()]
     done = {(Cell(*(record[key] for key in Cell._fields)), record["index"]) for record in records}
     wanted = [cell for suite in options.suites for cell in cells(options.half, suite)]
     jobs = [(cell, i) for i in range(options.samples) for cell in wanted if (cell, i) not in done]

@@ -73,7 +73,9 @@ def test_a_quantity_is_announced_as_regression(frame, run):
 
 
 def test_ids_do_not_leak(frame, run):
-    ordered = frame.sort_values("outcome").assign(line=range(60), name=[f"p{i}" for i in range(60)])
+    ordered = frame.sort_values("outcome").assign(
+        line=np.arange(60) * 3 // 2, name=[f"p{i}" for i in range(60)]
+    )
     result = run(ordered, "--json", "--model", "tree")
     assert json.loads(result.stdout)["features"] == ["dose", "site"]
     assert "Left out 'line', 'name'" in result.stderr

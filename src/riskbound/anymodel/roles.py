@@ -75,7 +75,7 @@ def assign_roles(
 
     y, regression, how = _read_outcome(frame[target], task)
     X, is_text = _encode(frame[sorted(names, key=fold)])  # the same in any order of columns
-    notices += [how, f"Predicting from {len(names):,} column(s): {listing(names, 12)}."]
+    notices += [how, f"Predicting from {len(names):,} column(s): {listing(names, 8)}."]
     labels = frame[groups].to_numpy() if groups else None
     return Roles(X, is_text, names, y, labels, regression, notices)
 
@@ -85,7 +85,8 @@ def _is_id(column: pd.Series, *, alone: bool) -> bool:
     if _ID_NAME.fullmatch(str(column.name)) and column.nunique() >= _FEW_VALUES:
         return column.dtype.kind != "f" or bool((column.dropna() % 1 == 0).all())
     if column.dtype.kind in "iu":
-        return not alone and bool((np.diff(column) == 1).all())
+        is_sorted = column.is_monotonic_increasing or column.is_monotonic_decreasing
+        return not alone and is_sorted and column.is_unique
     return isinstance(column.dtype, pd.StringDtype) and column.nunique() == len(column)
 
 
