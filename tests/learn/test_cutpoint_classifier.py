@@ -119,6 +119,7 @@ def test_a_rerun_gives_the_same_cut():
         ({"estimator": LogisticRegression(), "column": 0}, "for a column"),
         ({"estimator": LogisticRegression(), "cv": RepeatedKFold(n_repeats=2)}, "twice"),
         ({"estimator": LogisticRegression(), "cv": [(np.arange(60), np.arange(60))]}, "leaks"),
+        ({"estimator": LogisticRegression(), "cv": "prefit"}, "FrozenEstimator"),
         ({"estimator": KNeighborsClassifier(), "response_method": "decision_function"}, "has no"),
     ],
 )

@@ -243,6 +243,11 @@ class CutpointClassifier(ClassifierMixin, BaseEstimator):
         self, X: Any, y: Any, groups: Any, outcome: Outcome, settings: Settings, seed: int
     ) -> Cutpoint:
         _refuse_bounds(settings, "a classifier's scores")
+        if isinstance(self.cv, str | float):
+            raise InputError(
+                f"cv is {self.cv!r}; give a number of folds or a splitter. To keep a fitted "
+                "classifier as it is, wrap it in FrozenEstimator and fit on rows it has never seen."
+            )
         X = X if hasattr(X, "shape") else np.asarray(X)
         blank = seeded_clone(self.estimator, seed)
         self.estimator_ = clone(blank).fit(X, y)

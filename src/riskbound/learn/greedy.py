@@ -32,11 +32,12 @@ class Leaf(NamedTuple):
     @property
     def shares(self) -> Floats:
         """The weighted class shares, with one more row spread over all classes."""
-        return (self.totals + 1 / len(self.totals)) / (self.totals.sum() + 1)
+        shares = (self.totals + 1 / len(self.totals)) / (self.totals.sum() + 1)
+        return shares.round(12)  # so that classes of equal weight tie, and the first wins
 
     def describe(self, classes: Any) -> str:
         """The class that it predicts, and how many of its training rows have it."""
-        best = self.totals.argmax()
+        best = self.shares.argmax()
         return f"{one_line(classes[best])} ({self.counts[best]:,} of {self.counts.sum():,})"
 
 
@@ -117,7 +118,7 @@ class GreedyClassifier(ClassifierMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> NDArray[Any]:
         """The likeliest class of each row."""
         places = self.apply(X)
-        return self.classes_[[leaf.totals.argmax() for leaf in self.leaves_]][places]
+        return self.classes_[[leaf.shares.argmax() for leaf in self.leaves_]][places]
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -104,7 +104,7 @@ class CCVRuleClassifier(GreedyClassifier):
         rest = everything.where(uncovered)
         self.leaves_.append(Leaf(rest.counts, rest.totals))
         # A last rule that says what "else" says changes no prediction.
-        while self.rules_ and len({leaf.totals.argmax() for leaf in self.leaves_[-2:]}) == 1:
+        while self.rules_ and len({leaf.shares.argmax() for leaf in self.leaves_[-2:]}) == 1:
             del kept[-len(self.rules_.pop()) :]
             rest_leaf, last = self.leaves_.pop(), self.leaves_.pop()
             self.leaves_.append(

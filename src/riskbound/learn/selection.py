@@ -19,7 +19,7 @@ from riskbound.learn.stump import EXACT_ROWS, Stumps, cut_errors, whole_costs
 
 #: On fewer rows the time goes to Python, which threads cannot share.
 _THREADED_ROWS = 500
-#: One core's time for a row of one column; past `EXACT_ROWS`, a tenth of it.
+#: One core's time for a row of one column; past `EXACT_ROWS`, a twentieth of it.
 _SECONDS_PER_ROW = 1e-5
 
 
@@ -38,7 +38,7 @@ def ccv_score(
     weighted by about the inverse class sizes. The direction is chosen once, on all rows, so noise
     scores a little over 0.5: rank with this, and report `riskbound.cutpoint`'s figures.
 
-    Above 1,000 rows, a column whose exact score would be slow gets a Monte Carlo mean over
+    Above 500 rows, a column whose exact score would be slow gets a Monte Carlo mean over
     1,024 stratified splits instead.
 
     With several classes a column gets its mean score for one class against the rest. A row with
@@ -63,7 +63,7 @@ def ccv_score(
     rows, width = table.shape
     check_size(rows, width, len(classes))
     targets = [labels == label for label in (classes[1:] if len(classes) == 2 else classes)]
-    seconds = width * len(targets) * _SECONDS_PER_ROW * (min(rows, EXACT_ROWS) + rows / 10)
+    seconds = width * len(targets) * _SECONDS_PER_ROW * (min(rows, EXACT_ROWS) + rows / 20)
     check_work(seconds, f"scoring {width:,} columns", "give fewer columns or classes")
 
     def score(j: int) -> float:

@@ -16,7 +16,7 @@ from riskbound.engines.means import MeansPlan
 #: The engine's bound on the probability mass lost to truncation.
 TOLERANCE = 1e-4
 #: Past this many rows, a column whose exact time is estimated above this gets Monte Carlo.
-EXACT_ROWS, _EXACT_SECONDS = 1000, 0.005
+EXACT_ROWS, _EXACT_SECONDS = 500, 0.002
 _SAMPLED_SPLITS = 1024
 
 # The engine takes whole-number costs, and its time grows with them.

@@ -49,7 +49,7 @@ def plot_tree(model: "CCVTreeClassifier", *, ax: "Axes | None" = None) -> "Axes"
         """Draw the tree under this node, and return the node's height."""
         if not isinstance(node, Branch):
             height = next(places)
-            colour = _CLASS_COLOURS[node.totals.argmax() % len(_CLASS_COLOURS)]
+            colour = _CLASS_COLOURS[node.shares.argmax() % len(_CLASS_COLOURS)]
             box = {"boxstyle": "round", "facecolor": (colour, 0.2), "edgecolor": colour}
             axes.text(level + 0.02, height, node.describe(classes), va="center", bbox=box, **style)
             return height
