@@ -13,7 +13,13 @@ from riskbound.core.progress import progress_bar
 from riskbound.cutpoints.figures import Figures, Tally
 from riskbound.cutpoints.settings import Settings
 from riskbound.engines.contest import Floats, Ints
-from riskbound.engines.cuts import Choices, SplitFitter, counts_left, cut_boundaries
+from riskbound.engines.cuts import (
+    SECONDS_PER_ROW,
+    Choices,
+    SplitFitter,
+    counts_left,
+    cut_boundaries,
+)
 from riskbound.engines.groups import Groups
 from riskbound.engines.sampling import Words, over_splits
 from riskbound.engines.strip import StripPlan, least_seconds
@@ -111,6 +117,8 @@ def validate(
             return Validation("exact", tally.means(), None, None, dropped, shares)
         more = splits.first_sample_size()
         while more > 0:
+            job = f"validating {sum(splits.sizes):,} rows on {more:,} random splits"
+            check_work(more * sum(splits.sizes) * SECONDS_PER_ROW, job, "give fewer rows")
             score(splits.sample(more, rng, threads=threads, progress=report))
             errors = tally.standard_errors()
             assert errors is not None

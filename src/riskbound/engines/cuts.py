@@ -20,7 +20,7 @@ from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.sampling import LANES, Words
 
 #: One core's time for one row in one split: drawing it and fitting the cut.
-SECONDS_PER_ROW = 5e-10
+SECONDS_PER_ROW = 3e-10
 
 
 class Loss(NamedTuple):

@@ -24,9 +24,8 @@ from riskbound.cutpoints.best_marker import validate_best_marker
 from riskbound.cutpoints.criteria import Criterion
 from riskbound.cutpoints.results import Cutpoint
 from riskbound.cutpoints.settings import Settings
-from riskbound.cutpoints.single import find_cutpoint
+from riskbound.cutpoints.single import best_boundaries, find_cutpoint
 from riskbound.engines.contest import Floats
-from riskbound.engines.cuts import both_losses, counts_left
 from riskbound.engines.groups import tied_groups
 from riskbound.learn.inputs import column_names, refuse_text
 
@@ -205,7 +204,9 @@ class CutpointClassifier(ClassifierMixin, BaseEstimator):
             return find_cutpoint(names[self.column_], columns[0], outcome, settings, rng, threads)
 
         _refuse_bounds(settings, "the best of several columns")
-        losses = [_least_loss(x, outcome, settings) for x in columns]
+        losses = [
+            best_boundaries(tied_groups(x, outcome.is_positive), settings)[0] for x in columns
+        ]
         self.column_ = int(np.argmin(losses))
         name, x = names[self.column_], columns[self.column_]
         result = find_cutpoint(name, x, outcome, settings, rng, threads)
@@ -305,14 +306,6 @@ def _position(X: Any, column: str | int) -> int:
             "DataFrame."
         )
     return int(column)
-
-
-def _least_loss(x: Floats, outcome: Outcome, settings: Settings) -> float:
-    """The criterion's loss at this column's best cut."""
-    u, d = counts_left(tied_groups(x, outcome.is_positive))
-    sizes = int(u[-1]), int(d[-1])
-    losses = both_losses(u, d, *sizes, settings.criterion.loss(*sizes), settings.direction)
-    return min(loss.min() for loss in losses)
 
 
 def _refuse_bounds(settings: Settings, source: str) -> None:
