@@ -76,6 +76,7 @@ def command(
         notice("The opposite direction fits these rows better: see --low-is-positive.")
 
     options: dict[str, Any] = {"train_size": train_size, "learner": learner}
+    result: rb.SplitMeans
     if method == "monte-carlo":
         result = rb.sample_splits(sequence, rng=seed, **options)
     else:

@@ -15,7 +15,7 @@ from riskbound.cutpoints.results import LABELS, shown
 from riskbound.cutpoints.settings import Settings
 from riskbound.cutpoints.validation import positive_calls
 from riskbound.engines.contest import Floats
-from riskbound.engines.cuts import Choices, SplitFitter, counts_left, cut_boundaries
+from riskbound.engines.cuts import SplitFitter, counts_left, cut_boundaries
 from riskbound.engines.groups import tied_groups
 from riskbound.engines.sampling import LANES, Words, draw_splits
 from riskbound.engines.threads import run_jobs
@@ -90,8 +90,9 @@ def validate_best_marker(
                 np.copyto(best, found, where=found[0] < best[0])
                 done = int(tally.weight) + batch * job.stop // len(names)
                 report(min(done, n_splits), n_splits)
-            tally.add(*best[2:], np.ones(batch))
-            picks += np.bincount(best[1, best[1] >= 0].astype(np.int64), minlength=len(names))
+            _, picked, hits, alarms, n1, n0 = best
+            tally.add(hits, alarms, n1, n0, np.ones(batch))
+            picks += np.bincount(picked[picked >= 0].astype(np.int64), minlength=len(names))
     errors = tally.standard_errors()
     assert errors is not None
     return BestMarker(
@@ -135,7 +136,7 @@ def _best_of(
             members, (l1, l0), settings.criterion.loss(l1, l0), settings.direction
         )
         wins = np.flatnonzero((losses < best[0]) & (l1 * l0 > 0))
-        choices = Choices(*(column[wins] for column in choices))
+        choices = choices.take(wins)
         left = counts_left(groups)
         tests = [
             np.broadcast_to(n[-1] - train, len(losses))[wins]

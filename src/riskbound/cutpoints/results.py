@@ -72,7 +72,8 @@ class Rule(Result):
         numeric = not isinstance(negative, str) and not isinstance(self.positive, str)
         labels = np.array([negative, self.positive], None if numeric else object)[calls.astype(int)]
         missing = np.isnan(values)
-        return np.where(missing, np.nan if numeric else None, labels) if missing.any() else labels
+        blank: Any = np.nan if numeric else None
+        return np.where(missing, blank, labels) if missing.any() else labels
 
     def figure_labels(self) -> dict[str, str]:
         """The figures worth showing under these settings, and their labels."""

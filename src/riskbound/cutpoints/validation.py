@@ -106,7 +106,8 @@ def validate(
     def score(batches: Iterator[Choices]) -> None:
         for choices in batches:
             boundary = cut_boundaries(groups.values, choices, settings.midpoint)
-            tally.add(*positive_calls(choices, boundary, left, tests), *tests, choices.weight)
+            hits, alarms = positive_calls(choices, boundary, left, tests)
+            tally.add(hits, alarms, tests[0], tests[1], choices.weight)
             flat = choices.low_is_positive * shares.shape[1] + boundary
             np.add.at(shares.reshape(-1), flat, choices.weight)
 

@@ -50,6 +50,10 @@ class Choices(NamedTuple):
     negatives_left: Ints  #: d
     weight: Floats  #: a probability, or 1 for a sampled split
 
+    def take(self, entries: Ints) -> "Choices":
+        """These entries, in this order."""
+        return Choices._make(column[entries] for column in self)
+
 
 def rule_loss(
     misses: Any,
@@ -121,7 +125,8 @@ class SplitFitter:
         found, losses = _fit(
             members, self._rows, self.strata, self._group_of, places, terms, fewest
         )
-        return Choices(found[0] == 1, *found[1:], np.ones(len(losses))), losses
+        low, first, last, u, d = found
+        return Choices(low == 1, first, last, u, d, np.ones(len(losses))), losses
 
 
 @kernel

@@ -92,8 +92,8 @@ class LawPlan:
         def work(job: int) -> list[tuple[int, int, Floats, float]]:
             found = []
             for p in rules[job::n_jobs].tolist():
-                strict = must_beat(contest.ranking, level[p])
-                found.append((p, *_rule_law(p, best, ups, downs, offset, *strict, *fixed)))
+                left, right = must_beat(contest.ranking, level[p])
+                found.append((p, *_rule_law(p, best, ups, downs, offset, left, right, *fixed)))
             return found
 
         jobs = run_jobs(work, range(n_jobs), threads=threads, progress=progress)

@@ -10,7 +10,7 @@ boundaries and the tie rule.
 import math
 from collections.abc import Iterator
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba import uint64
@@ -78,9 +78,8 @@ class StripPlan:
         u, d = np.arange(train_sizes[0] + 1)[:, None], np.arange(train_sizes[1] + 1)
         high, low = both_losses(u, d, *train_sizes, loss, direction)
         losses = np.minimum(high, low)
-        visits, likely, lowest, cap = _survey(
-            *left, *self._bands[0], *self._bands[1], losses, floor
-        )
+        inputs: list[Any] = [*left, *self._bands[0], *self._bands[1], losses, floor]
+        visits, likely, lowest, cap = _survey(*inputs)
 
         # A key is 4 times the rank of the cell's loss among those that can win, plus 0 if ">="
         # wins there, 1 if "<=" does, and 2 if nothing can.
@@ -115,13 +114,23 @@ class StripPlan:
         self, *, fewest: bool = True, threads: int | None = None, progress: Progress | None = None
     ) -> Iterator[Choices]:
         """Yield the winners, lowest losses first, until the rest of the mass is negligible."""
-        forward = (*self._left, *self._bands[0][:2], *self._bands[1][:2], self._keys)
-        backward: list[NDArray[np.integer]] = [n[-1] - n[::-1] for n in self._left]
-        for band, train in zip(self._bands, self._train_sizes, strict=True):
-            backward += [train - band.high[::-1], train - band.low[::-1]]
-        backward.append(self._keys[::-1, ::-1].copy())
-        end = len(self._left[0])
-        masses = [part for band in self._bands for part in (band.low, band.masses)]
+        (positives, negatives), (l1, l0), (band1, band0) = (
+            self._left,
+            self._train_sizes,
+            self._bands,
+        )
+        forward = positives, negatives, band1.low, band1.high, band0.low, band0.high, self._keys
+        backward = (
+            positives[-1] - positives[::-1],
+            negatives[-1] - negatives[::-1],
+            l1 - band1.high[::-1],
+            l1 - band1.low[::-1],
+            l0 - band0.high[::-1],
+            l0 - band0.low[::-1],
+            self._keys[::-1, ::-1].copy(),
+        )
+        masses = positives, negatives, band1.low, band1.masses, band0.low, band0.masses
+        end = len(positives)
         least = 0.0 if self._plateaus else self._tolerance / (8 * self._winners.sum())
 
         def work(block: int) -> Choices:
@@ -129,7 +138,7 @@ class StripPlan:
             common = block * (_LANES - 1), self._winners[block], _LANES
             cells, from_left = _sweep(*forward, start, stop, not fewest, *common)
             _, from_right = _sweep(*backward, end - stop, end - start, fewest, *common)
-            kept, chances = _join(cells, from_left, from_right, *self._left, *masses, least)
+            kept, chances = _join(cells, from_left, from_right, *masses, least)
             choices = Choices(kept[3] == 1, kept[0], kept[0], kept[1], kept[2], chances[0])
             return self._with_plateaus(choices, chances[1]) if self._plateaus else choices
 
@@ -151,7 +160,7 @@ class StripPlan:
         it at the one before, so the ratio of their numbers is the chance that the plateau goes on.
         """
         order = np.lexsort((choices.first, choices.negatives_left, choices.positives_left))
-        low, boundary, _, u, d, weight = (column[order] for column in choices)
+        low, boundary, _, u, d, weight = choices.take(order)
         unbeaten = unbeaten[order]
         log_sets = np.zeros(len(order))
         for left, count, train in zip(self._left, (u, d), self._train_sizes, strict=True):
