@@ -127,8 +127,9 @@ class Simulator:
                 f"{_MAX_SIMULATIONS:,} in all; lower n_simulations."
             )
         if scoring.is_built_in_tree(self.estimator):
+            slowdown = 6 if is_regressor(self.estimator) else 1  # it follows a median at each cut
             check_work(
-                sum(map(self._cells, members)) * count * _SECONDS_PER_CELL,
+                sum(map(self._cells, members)) * count * _SECONDS_PER_CELL * slowdown,
                 "simulating the family once",
                 "lower n_simulations, or take k-fold for leave-one-out",
             )

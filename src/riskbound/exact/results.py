@@ -77,7 +77,7 @@ class SplitLaw(SplitMeans):
     def overfit_probability(self, epsilon: float | Fraction) -> float:
         """Q(epsilon) = P[delta >= epsilon], compared in integers, with 0.05 read as 1/20."""
         scale = self.train_size * (self.size - self.train_size)
-        least = math.ceil(min(max(as_ratio("epsilon", epsilon), Fraction(-2)), 2) * scale)
+        least = math.ceil(min(max(as_ratio("epsilon", epsilon), Fraction(-2)), Fraction(2)) * scale)
         first = np.searchsorted(self.overfit_values, least / scale)
         return min(1.0, float(self.overfit_masses[first:].sum()))
 
