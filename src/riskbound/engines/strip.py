@@ -21,7 +21,7 @@ from riskbound.engines.contest import Flags, Floats, Ints
 from riskbound.engines.cuts import Choices, Loss, both_losses, counts_left
 from riskbound.engines.groups import Groups
 from riskbound.engines.jit import kernel, subkernel
-from riskbound.engines.threads import Progress, run_jobs
+from riskbound.engines.threads import Progress, core_count, run_jobs
 
 Keys = NDArray[np.int32]
 
@@ -32,6 +32,8 @@ _CELL_SECONDS = 5e-9
 _WINNER_SECONDS = 2.5e-8
 _MIDPOINT_SECONDS = 1e-6
 _THREADED_SECONDS = 3e-3
+#: Each takes about 60 bytes while its block is under way.
+_WINNERS_AT_ONCE = 30_000_000
 
 
 class Band(NamedTuple):
@@ -139,11 +141,13 @@ class StripPlan:
             cells, from_left = _sweep(*forward, start, stop, not fewest, *common)
             _, from_right = _sweep(*backward, end - stop, end - start, fewest, *common)
             kept, chances = _join(cells, from_left, from_right, *masses, least)
-            choices = Choices(kept[3] == 1, kept[0], kept[0], kept[1], kept[2], chances[0])
+            boundary, u, d, low = kept.astype(np.int64)  # copies, which free the long arrays
+            choices = Choices(low == 1, boundary, boundary, u, d, chances[0].copy())
             return self._with_plateaus(choices, chances[1]) if self._plateaus else choices
 
         if self.seconds < _THREADED_SECONDS:
             threads = 1
+        threads = min(threads or core_count(), max(2, _WINNERS_AT_ONCE // self._winners.max()))
         total = 0.0
         for choices in run_jobs(
             work, range(len(self._winners)), threads=threads, progress=progress
@@ -273,7 +277,7 @@ def _sweep(
     base: int,
     n_winners: int,
     lanes: int,
-) -> tuple[Ints, Floats]:
+) -> tuple[Keys, Floats]:
     """P[no earlier boundary beats this one | its (u, d)], wherever a rule of this block can win.
 
     Lane v of a cell holds the chance that no loss so far ranks under `base + v`. On the `strict`
@@ -294,7 +298,7 @@ def _sweep(
     for d in range(len(column_at)):
         column_at[d] = d % ring0 * lanes
     stays, moves = np.empty(ring0), np.empty(ring0)
-    cells, chances, found = np.empty((4, n_winners), np.int64), np.empty(n_winners), 0
+    cells, chances, found = np.empty((4, n_winners), np.int32), np.empty(n_winners), 0
     n1, n0 = positives[start], negatives[start]
 
     for j in range(start, stop):
@@ -345,7 +349,7 @@ def _blend(state: Floats, at: int, other: int, stay: float, move: float, lanes: 
 
 @kernel
 def _join(
-    cells: Ints,
+    cells: Keys,
     from_left: Floats,
     from_right: Floats,
     positives: Ints,
@@ -355,7 +359,7 @@ def _join(
     low0: Ints,
     masses0: Floats,
     least: float,
-) -> tuple[Ints, Floats]:
+) -> tuple[Keys, Floats]:
     """The cells that win with chance `least` or more; that chance, and the one of the lax side."""
     chances, kept = np.empty((2, len(from_left))), 0
     for i in range(len(from_left)):
