@@ -52,7 +52,8 @@ class Forest(ClassifierMixin, Quick):
     def fit(self, X, y):
         rng, (n, d) = np.random.default_rng(0), X.shape
         self.trees_ = []
-        for rows, used in zip(rng.integers(n, size=(11, n)), rng.random((11, d)), strict=True):
+        # Columns are drawn first, so that they do not depend on the number of rows.
+        for used, rows in zip(rng.random((11, d)), rng.integers(n, size=(11, n)), strict=True):
             used = used.argsort()[: (d + 1) // 2]
             columns = np.ascontiguousarray(X[rows][:, used].T, dtype=np.float32)
             column, cut, label = grow(columns, columns.argsort(axis=1), y[rows], 5)
