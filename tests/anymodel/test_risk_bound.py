@@ -23,7 +23,7 @@ from twins.anymodel import Memoriser, NearestMean
 
 import riskbound as rb
 from riskbound.core.rank_loss import rank_loss
-from riskbound.plots.risk import risk_curve
+from riskbound.plots.risk import plot_risk_bound
 
 QUICK = {"confidence": 0.8, "max_fits": 100}
 
@@ -254,7 +254,7 @@ def test_plot_shows_the_cloud_the_curve_and_the_sample():
     from matplotlib.figure import Figure
 
     bound = rb.risk_bound(NearestMean(), *two_normals(40), max_fits=400)
-    ax = risk_curve(bound, ax=Figure().subplots())
+    ax = plot_risk_bound(bound, ax=Figure().subplots())
     _, curve, point = ax.lines
     np.testing.assert_array_equal(ax.collections[0].get_offsets()[:, 1], bound.simulated_risks)
     np.testing.assert_array_equal(curve.get_ydata(), bound.curve(curve.get_xdata()))

@@ -4,7 +4,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskbound.anymodel.sample import MIN_GROUPS, Floats, Indices
+from riskbound.anymodel.sample import MIN_GROUPS, Indices
+from riskbound.engines.arrays import Floats
 
 #: A repeat is a copy when independent columns would produce it less often than this.
 _CHANCE = 0.05

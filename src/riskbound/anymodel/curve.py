@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv
 
-from riskbound.anymodel.sample import Floats, Sample
+from riskbound.anymodel.sample import Sample
+from riskbound.engines.arrays import Floats
 
 #: The loss of the imaginary bad group: a wrong class, or a guess that is half the ranks away.
 _BAD_LOSS = {False: 1.0, True: 0.5}

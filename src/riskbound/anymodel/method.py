@@ -25,16 +25,14 @@ from riskbound.anymodel.simulation import FITS_PER_SIMULATION, REAL_FITS, REAL_R
 from riskbound.anymodel.validation import (
     Tally,
     cross_validate,
-    describe,
     estimate_risk,
-    one_silent_thread,
     predict,
 )
 from riskbound.anymodel.worlds import make_worlds
 from riskbound.core.checks import Seed, check_count, check_rng
 from riskbound.core.columns import quote
 from riskbound.core.errors import InputError, TooLargeError
-from riskbound.core.estimators import seeded_clone
+from riskbound.core.estimators import describe, one_silent_thread, seeded_clone
 from riskbound.core.labels import unify_labels
 from riskbound.core.progress import progress_bar
 

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.pipeline import Pipeline, make_pipeline
 
-from riskbound.anymodel.sample import Floats
 from riskbound.core.errors import InputError
+from riskbound.engines.arrays import Floats
 
 #: By name: the scikit-learn module, its classifier and its regressor, and their parameters.
 MODELS: dict[str, tuple[str, str, str | None, dict[str, Any]]] = {

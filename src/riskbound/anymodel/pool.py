@@ -11,8 +11,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskbound.anymodel.sample import MAX_CELLS, Floats, Indices, as_numbers, is_table
+from riskbound.anymodel.sample import MAX_CELLS, Indices, as_numbers, is_table
 from riskbound.core.estimators import take_rows
+from riskbound.engines.arrays import Floats
 
 _MIN_COPIES, _WANTED_ROWS = 5, 1_000
 _N_NEIGHBOURS = 5

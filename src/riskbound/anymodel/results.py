@@ -8,11 +8,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from riskbound.anymodel.curve import floor, simulated_curve, simulations_needed
-from riskbound.anymodel.sample import Floats
 from riskbound.anymodel.simulation import FITS_PER_SIMULATION, REAL_FITS
 from riskbound.core.checks import check_fraction
 from riskbound.core.errors import InputError
 from riskbound.core.results import NOT_EXPORTED, Result
+from riskbound.engines.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False, repr=False)

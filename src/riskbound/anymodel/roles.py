@@ -10,10 +10,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from riskbound.anymodel.sample import Floats, check_features
+from riskbound.anymodel.sample import check_features
 from riskbound.core.columns import fold, listing, quote
 from riskbound.core.errors import InputError
 from riskbound.core.labels import unify_labels
+from riskbound.engines.arrays import Floats
 
 #: A numeric outcome with more values than this is a quantity, and an ID has at least this many.
 _FEW_VALUES = 10

@@ -13,8 +13,8 @@ from riskbound.core.errors import InputError, TooLargeError
 from riskbound.core.estimators import take_rows
 from riskbound.core.labels import unify_labels
 from riskbound.core.rank_loss import rank_loss
+from riskbound.engines.arrays import Floats
 
-Floats = NDArray[np.float64]
 Indices = NDArray[np.intp]
 
 MIN_ROWS = 10

@@ -15,9 +15,9 @@ from riskbound.anymodel.validation import (
     estimate_risk,
     fit,
     predict,
-    repeated_fits,
 )
 from riskbound.anymodel.worlds import World
+from riskbound.core.estimators import repeated_fits
 
 Value = TypeVar("Value")
 

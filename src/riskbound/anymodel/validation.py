@@ -1,20 +1,15 @@
 """Repeated cross-validation that survives failed fits: the statistic that the bound rests on."""
 
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
 from copy import deepcopy
 from dataclasses import dataclass, field
-from functools import cache
 from typing import Any
 
 import numpy as np
-from joblib import parallel_config
 from numpy.typing import NDArray
-from sklearn import config_context
-from threadpoolctl import ThreadpoolController
 
-from riskbound.anymodel.sample import Floats, Sample
+from riskbound.anymodel.sample import Sample
+from riskbound.core.estimators import describe
+from riskbound.engines.arrays import Floats
 
 N_FOLDS = 5
 
@@ -112,36 +107,3 @@ class counted:
             return False
         self.tally.add(Tally(0, 1, describe(error)))
         return True
-
-
-def describe(error: BaseException) -> str:
-    """The kind of an error and the first line of its message."""
-    first_line = str(error).strip().partition("\n")[0]
-    return f"{type(error).__name__}: {first_line[:300]}"
-
-
-@contextmanager
-def one_silent_thread() -> Iterator[None]:
-    """No warnings, as the first fit has shown them, and one thread for BLAS and OpenMP.
-
-    One thread is quicker on small tables, and rounds alike on any number of workers. Both settings
-    belong to the process, so the caller of threaded jobs enters this too, and restores them last.
-    """
-    with warnings.catch_warnings(action="ignore"), _thread_pools().limit(limits=1):
-        yield
-
-
-@contextmanager
-def repeated_fits() -> Iterator[None]:
-    """Settings for one job: its parameters are checked already, and it starts no jobs itself."""
-    with (
-        one_silent_thread(),
-        config_context(skip_parameter_validation=True),
-        parallel_config(backend="sequential"),
-    ):
-        yield
-
-
-@cache
-def _thread_pools() -> ThreadpoolController:
-    return ThreadpoolController()

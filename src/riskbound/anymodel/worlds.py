@@ -9,9 +9,10 @@ from scipy.special import ndtr, ndtri
 from sklearn.tree import DecisionTreeRegressor
 
 from riskbound.anymodel.pool import Pool
-from riskbound.anymodel.sample import Floats, Indices, Sample
+from riskbound.anymodel.sample import Indices, Sample
 from riskbound.core.estimators import take_rows
 from riskbound.core.rank_loss import mid_cdf, rank_loss
+from riskbound.engines.arrays import Floats
 
 #: A world holds each pool row with this many independent draws of its label.
 _LABELLINGS = 6

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from riskbound.core.errors import TooLargeError
-from riskbound.engines.contest import Ints, Sequence
+from riskbound.engines.arrays import Ints
+from riskbound.engines.contest import Sequence
 from riskbound.exact.sequence import check_sequence
 
 MAX_SIZE = 2_000_000

@@ -10,7 +10,7 @@ from riskbound.core.checks import as_ratio, check_train_size
 from riskbound.core.errors import TooLargeError
 from riskbound.core.limits import check_work
 from riskbound.core.progress import progress_bar
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.arrays import Floats, Ints
 from riskbound.engines.hypergeometric import (
     Draws,
     SourceContest,

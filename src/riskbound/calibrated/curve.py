@@ -9,9 +9,8 @@ from numpy.typing import NDArray
 from riskbound.calibrated.simulation import Cloud
 from riskbound.core.errors import InputError
 from riskbound.core.results import Result
+from riskbound.engines.arrays import Floats
 from riskbound.engines.lowest_curve import lowest_curve
-
-Floats = NDArray[np.float64]
 
 #: Statistics and risks are rounded up to multiples of 1 / _STEPS.
 _STEPS = 200

@@ -11,8 +11,7 @@ from numpy.typing import NDArray
 
 from riskbound.core.checks import check_count
 from riskbound.core.errors import InputError
-
-Floats = NDArray[np.float64]
+from riskbound.engines.arrays import Floats
 
 _NOISE_LEVELS = (0.0, 0.025, 0.05, 0.1, 0.15, 0.2, 0.25, 0.3, 0.35, 0.4, 0.45, 0.5)
 _RANK_NOISE_LEVELS = tuple(2 * level for level in _NOISE_LEVELS)

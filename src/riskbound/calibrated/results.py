@@ -17,8 +17,7 @@ from riskbound.core.errors import InputError
 from riskbound.core.estimators import take_rows
 from riskbound.core.progress import progress_bar
 from riskbound.core.results import NOT_EXPORTED, Result
-
-Floats = NDArray[np.float64]
+from riskbound.engines.arrays import Floats
 
 #: Random streams, kept apart so that no seed can check a curve on the samples that fitted it.
 FITTING, CHECKING = 0, 1

@@ -14,9 +14,8 @@ from riskbound.core.checks import check_count
 from riskbound.core.estimators import seeded_clone, take_rows
 from riskbound.core.rank_loss import rank_loss
 from riskbound.engines import paper_trees
+from riskbound.engines.arrays import Floats
 from riskbound.learn.paper_trees import DirectedSearchTreeClassifier, RankTreeRegressor
-
-Floats = NDArray[np.float64]
 
 
 def is_built_in_tree(estimator: Any) -> bool:

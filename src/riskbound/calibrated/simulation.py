@@ -12,7 +12,6 @@ from numpy.typing import NDArray
 from sklearn import config_context
 from sklearn.base import is_regressor
 
-from riskbound.anymodel.validation import describe, repeated_fits
 from riskbound.calibrated import scoring
 from riskbound.calibrated.families import (
     Corner,
@@ -24,12 +23,11 @@ from riskbound.calibrated.families import (
 from riskbound.calibrated.statistics import Plan, Settings, make_plan
 from riskbound.core.checks import check_jobs
 from riskbound.core.errors import InputError, TooLargeError
-from riskbound.core.estimators import take_rows
+from riskbound.core.estimators import describe, repeated_fits, take_rows
 from riskbound.core.limits import check_work
+from riskbound.engines.arrays import Floats
 from riskbound.engines.paper_trees import leaf_boxes
 from riskbound.engines.threads import Progress, run_jobs
-
-Floats = NDArray[np.float64]
 
 _MAX_SIMULATIONS = 20_000_000
 #: A compiled batch visits about this many cells of training data, in some 10 ms.

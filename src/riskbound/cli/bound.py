@@ -141,7 +141,7 @@ def _cluster(address: str | None) -> Iterator[None]:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'riskbound[dask]'.") from None
+        raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'.") from None
     for name in ("distributed", "tornado"):  # they log tracebacks when a job is cut short
         logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
@@ -171,10 +171,10 @@ def _save_plot(bound: "RiskBound", path: str) -> None:
     from matplotlib.figure import Figure
 
     from riskbound.files.writing import write_atomically
-    from riskbound.plots.risk import risk_curve
+    from riskbound.plots.risk import plot_risk_bound
 
     figure, image = Figure(figsize=(6.4, 4.6), dpi=120, layout="constrained"), io.BytesIO()
-    risk_curve(bound, ax=figure.subplots())
+    plot_risk_bound(bound, ax=figure.subplots())
     figure.savefig(image, format=Path(path).suffix[1:].lower())
     write_atomically(path, image.getvalue())
     notice(f"Wrote {path}.")

@@ -14,7 +14,7 @@ from riskbound.cutpoints.figures import Figures, Tally
 from riskbound.cutpoints.results import LABELS, shown
 from riskbound.cutpoints.settings import Settings
 from riskbound.cutpoints.validation import positive_calls
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.cuts import SplitFitter, counts_left, cut_boundaries
 from riskbound.engines.groups import tied_groups
 from riskbound.engines.sampling import LANES, Words, draw_splits

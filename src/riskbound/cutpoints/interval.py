@@ -14,7 +14,7 @@ from riskbound.core.progress import progress_bar
 from riskbound.cutpoints.lower import error_weights
 from riskbound.cutpoints.settings import Settings
 from riskbound.cutpoints.validation import Splits
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.cuts import Choices, counts_left, rule_loss
 from riskbound.engines.groups import Groups
 

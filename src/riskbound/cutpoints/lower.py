@@ -14,7 +14,7 @@ from scipy.special import betaincinv, ndtr, ndtri
 from riskbound.cutpoints.criteria import Criterion
 from riskbound.cutpoints.figures import Rates, f1_score
 from riskbound.cutpoints.settings import Settings
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.groups import Groups
 from riskbound.engines.rivals import rivalry
 

@@ -19,7 +19,7 @@ from riskbound.cutpoints.ranking import Ranking, Screening
 from riskbound.cutpoints.results import Cutpoint
 from riskbound.cutpoints.settings import Settings, usable_rows
 from riskbound.cutpoints.single import find_cutpoint
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.threads import run_jobs
 
 MAX_SUBGROUPS = 1000

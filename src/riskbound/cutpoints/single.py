@@ -18,7 +18,7 @@ from riskbound.cutpoints.lower import lower_bounds
 from riskbound.cutpoints.results import Cutpoint
 from riskbound.cutpoints.settings import Settings, check_same_index, marker_name, usable_rows
 from riskbound.cutpoints.validation import Splits, validate
-from riskbound.engines.contest import Ints
+from riskbound.engines.arrays import Ints
 from riskbound.engines.cuts import both_losses, counts_left, cut_values
 from riskbound.engines.groups import Groups, tied_groups
 

@@ -12,7 +12,7 @@ from riskbound.core.limits import check_work
 from riskbound.core.progress import progress_bar
 from riskbound.cutpoints.figures import Figures, Tally
 from riskbound.cutpoints.settings import Settings
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.arrays import Floats, Ints
 from riskbound.engines.cuts import (
     SECONDS_PER_ROW,
     Choices,

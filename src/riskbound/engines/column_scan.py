@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.arrays import Floats, Ints
 from riskbound.engines.jit import kernel
 
 

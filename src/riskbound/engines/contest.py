@@ -12,13 +12,9 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from riskbound.engines.arrays import Flags, Floats, Ints
 from riskbound.engines.jit import kernel, subkernel
-
-Ints = NDArray[np.int64]
-Floats = NDArray[np.float64]
-Flags = NDArray[np.bool_]
 
 LEARNERS = ("pessimistic", "optimistic", "first", "last", "max_overfit")
 

@@ -14,7 +14,7 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from riskbound.engines.contest import Flags, Floats, Ints
+from riskbound.engines.arrays import Flags, Floats, Ints
 from riskbound.engines.groups import Groups
 from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.sampling import LANES, Words

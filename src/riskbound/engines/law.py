@@ -13,15 +13,8 @@ from typing import NamedTuple
 import numpy as np
 from numba import uint64
 
-from riskbound.engines.contest import (
-    Flags,
-    Floats,
-    Ints,
-    Sequence,
-    binomial,
-    make_contest,
-    must_beat,
-)
+from riskbound.engines.arrays import Flags, Floats, Ints
+from riskbound.engines.contest import Sequence, binomial, make_contest, must_beat
 from riskbound.engines.jit import kernel, subkernel
 from riskbound.engines.threads import Progress, run_jobs
 

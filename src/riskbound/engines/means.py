@@ -13,11 +13,9 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
+from riskbound.engines.arrays import Flags, Floats, Ints
 from riskbound.engines.contest import (
     Contest,
-    Flags,
-    Floats,
-    Ints,
     Ranking,
     Sequence,
     Walk,

@@ -13,9 +13,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from riskbound.engines.arrays import Floats
 from riskbound.engines.jit import kernel, subkernel
 
-Floats = NDArray[np.float64]
 Integers = NDArray[np.int64]
 #: Row numbers are unsigned, which spares Numba a test for negative indices at each look-up.
 Rows = NDArray[np.uint32]

@@ -2,7 +2,7 @@
 
 import math
 
-from riskbound.engines.contest import Ints
+from riskbound.engines.arrays import Ints
 from riskbound.engines.jit import kernel
 
 #: A rule this many standard errors worse than the chosen one no longer counts as its rival.

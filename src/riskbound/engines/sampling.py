@@ -13,7 +13,8 @@ import numpy as np
 from numba import uint64
 from numpy.typing import NDArray
 
-from riskbound.engines.contest import Ints, Sequence, rank_rules
+from riskbound.engines.arrays import Ints
+from riskbound.engines.contest import Sequence, rank_rules
 from riskbound.engines.jit import kernel
 from riskbound.engines.threads import Progress, run_jobs
 

@@ -17,7 +17,7 @@ from numba import uint64
 from numpy.typing import NDArray
 from scipy.special import gammaln
 
-from riskbound.engines.contest import Flags, Floats, Ints
+from riskbound.engines.arrays import Flags, Floats, Ints
 from riskbound.engines.cuts import Choices, Loss, both_losses, counts_left
 from riskbound.engines.groups import Groups
 from riskbound.engines.jit import kernel, subkernel

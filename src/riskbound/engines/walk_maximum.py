@@ -5,7 +5,8 @@ from functools import cache
 
 import numpy as np
 
-from riskbound.engines.contest import Floats, Ints, binomial
+from riskbound.engines.arrays import Floats, Ints
+from riskbound.engines.contest import binomial
 from riskbound.engines.threads import Progress
 
 #: By Hoeffding's inequality n steps rise by this times sqrt(n) with probability under 3e-18.

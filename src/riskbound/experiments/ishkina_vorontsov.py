@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 
 from riskbound import bounds
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.threads import Progress, run_jobs
 from riskbound.exact import models
 from riskbound.exact.sequence import ErrorSequence

@@ -25,7 +25,7 @@ from riskbound.cutpoints.criteria import Criterion
 from riskbound.cutpoints.results import Cutpoint
 from riskbound.cutpoints.settings import Settings
 from riskbound.cutpoints.single import best_boundaries, find_cutpoint
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.groups import tied_groups
 from riskbound.learn.inputs import column_names, refuse_text
 

@@ -13,7 +13,7 @@ from riskbound.core.checks import as_ratio, check_choice, check_count, check_fra
 from riskbound.core.errors import InputError
 from riskbound.core.progress import progress_bar
 from riskbound.core.text import one_line
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.arrays import Floats, Ints
 from riskbound.engines.threads import Progress
 from riskbound.learn.conditions import Cut
 from riskbound.learn.inputs import check_size, refuse_text

@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.utils.validation import check_is_fitted
 
 from riskbound.core.checks import check_count
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.arrays import Floats, Ints
 from riskbound.engines.threads import Progress
 from riskbound.learn.conditions import Condition, describe
 from riskbound.learn.greedy import GreedyClassifier, Leaf, Step

@@ -10,15 +10,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from riskbound.engines.arrays import Flags, Floats, Ints
 from riskbound.engines.column_scan import mid_ranks, scan_columns
-from riskbound.engines.contest import Floats, Ints
 from riskbound.engines.groups import Groups, tied_groups
 from riskbound.learn.conditions import Cut
 from riskbound.learn.stump import Stumps, whole_costs
-
-Flags = NDArray[np.bool_]
 
 # Scores are in units of the gain that one given cut on noise has on average.
 _LEAST_GAIN = 2.0

@@ -11,7 +11,7 @@ from riskbound.core.checks import Seed, check_fraction, check_jobs, check_rng
 from riskbound.core.errors import InputError
 from riskbound.core.limits import check_work
 from riskbound.core.progress import progress_bar
-from riskbound.engines.contest import Floats
+from riskbound.engines.arrays import Floats
 from riskbound.engines.groups import tied_groups
 from riskbound.engines.threads import run_jobs
 from riskbound.learn.inputs import check_size, refuse_text

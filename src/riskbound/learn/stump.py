@@ -8,7 +8,8 @@ import numpy as np
 from riskbound.cutpoints.criteria import Criterion
 from riskbound.cutpoints.settings import Settings
 from riskbound.cutpoints.validation import Splits, positive_calls
-from riskbound.engines.contest import Floats, Ints, Sequence
+from riskbound.engines.arrays import Floats, Ints
+from riskbound.engines.contest import Sequence
 from riskbound.engines.cuts import counts_left
 from riskbound.engines.groups import Groups
 from riskbound.engines.means import MeansPlan

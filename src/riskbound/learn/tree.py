@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from riskbound.core.checks import check_count
 from riskbound.core.errors import InputError
-from riskbound.engines.contest import Floats, Ints
+from riskbound.engines.arrays import Floats, Ints
 from riskbound.engines.threads import Progress
 from riskbound.learn.conditions import Condition, Cut, describe
 from riskbound.learn.greedy import GreedyClassifier, Leaf, Step

@@ -5,7 +5,7 @@ matplotlib is imported on the first draw.
 
 from riskbound.plots.calibration import plot_calibration, plot_coverage, plot_pair_bound
 from riskbound.plots.cutpoint import plot_classes, plot_criterion, plot_cut_spread, plot_roc
-from riskbound.plots.risk import risk_curve
+from riskbound.plots.risk import plot_risk_bound
 from riskbound.plots.trees import plot_tree
 
 __all__ = [
@@ -15,7 +15,7 @@ __all__ = [
     "plot_criterion",
     "plot_cut_spread",
     "plot_pair_bound",
+    "plot_risk_bound",
     "plot_roc",
     "plot_tree",
-    "risk_curve",
 ]

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riskbound.core.errors import InputError
+from riskbound.plots.style import LITERAL, default_axes
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -16,7 +17,7 @@ _POINTS_SHOWN = 3_000
 
 def plot_calibration(calibration: "Calibration", *, ax: "Axes | None" = None) -> "Axes":
     """The simulated statistics and true risks, a shade for each member, under the bound."""
-    ax = _axes(ax)
+    ax = default_axes(ax)
     cloud, curve = calibration.cloud, calibration.curve
     shown = np.s_[:, : max(1, _POINTS_SHOWN // len(cloud.members))]
     members = np.indices(cloud.risk[shown].shape)[0]
@@ -41,7 +42,7 @@ def plot_pair_bound(calibration: "Calibration", *, ax: "Axes | None" = None) -> 
     """The bound as a function of two statistics, over the pairs that the simulations reached."""
     if len(calibration.statistic) != 2:
         raise InputError("this bound has one statistic; draw it with plot_calibration.")
-    ax = _axes(ax)
+    ax = default_axes(ax)
     points = calibration.cloud.statistics[calibration.cloud.succeeded]
     step = max(1 / calibration.n_samples, 0.01)
     cells = np.unique(np.round(points / step).astype(int), axis=0)
@@ -61,26 +62,18 @@ def plot_coverage(
 
     To compare bounds on one family, draw each with its `label` on the same axes.
     """
-    ax = _axes(ax)
+    ax = default_axes(ax)
     places = np.arange(len(coverage.members))
     errors = 2 * coverage.standard_error
     ax.errorbar(coverage.coverage, places, xerr=errors, fmt="o", markersize=4, label=label)
     ax.axvline(coverage.confidence, color="black", linestyle=":", linewidth=1)
-    ax.set_yticks(places, coverage.members, parse_math=False)
+    ax.set_yticks(places, coverage.members, **LITERAL)
     ax.set(xlabel="coverage on fresh samples (± 2 Monte Carlo s.e.)", ylim=(len(places), -1))
     if label is not None:
         for text in ax.legend(fontsize="small").get_texts():
-            text.set_parse_math(False)
+            text.set(**LITERAL)
     return ax
 
 
 def _bound_label(calibration: "Calibration") -> str:
     return f"{calibration.confidence * 100:g}% bound, calibrated by simulation"
-
-
-def _axes(ax: "Axes | None") -> "Axes":
-    if ax is not None:
-        return ax
-    from matplotlib import pyplot
-
-    return pyplot.subplots(layout="constrained")[1]

@@ -3,14 +3,13 @@
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from riskbound.engines.arrays import Floats
 from riskbound.plots.style import LITERAL
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-Floats = NDArray[np.float64]
 
 #: Values past this size are drawn with the infinities, in a slot beside the others.
 _LARGEST = 1e100

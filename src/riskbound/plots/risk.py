@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from riskbound.anymodel import RiskBound
 
 
-def risk_curve(bound: "RiskBound", *, ax: "Axes | None" = None) -> "Axes":
+def plot_risk_bound(bound: "RiskBound", *, ax: "Axes | None" = None) -> "Axes":
     """The simulated samples, the curve that bounds their true risk, and the real sample on it."""
     ax = default_axes(ax)
     estimates, risks = bound.simulated_estimates, bound.simulated_risks
