@@ -4,7 +4,8 @@
 
 Each runs at a small, a usual and a ten-times-usual size, on six shapes of data, in a process of its
 own. A cell gives the time on ordinary data, the slowest shape, and the most memory that any shape
-added to the process (for a command, its whole memory). WORDs select rows by name.
+added to the process. For a command that is its whole memory, or that of this script if more.
+WORDs select rows by name.
 """
 
 import multiprocessing
@@ -21,7 +22,6 @@ from pathlib import Path
 import matplotlib
 import numpy as np
 import pandas as pd
-from joblib import parallel_config
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from timing import print_header, print_row, seconds, show_time
@@ -83,7 +83,7 @@ def comparing(table):
 
 def calibrating(table):
     tree, family = rb.learn.DirectedSearchTreeClassifier(), rb.calibrated.paper_family()
-    return partial(rb.calibrate, tree, family, n_samples=len(table), n_simulations=1000)
+    return partial(rb.calibrate, tree, family, n_samples=len(table), n_simulations=500)
 
 
 def write_files(table):
@@ -124,7 +124,7 @@ ROWS = {
         f"bounds.{name}": comparing if name == "compare" else on_sequence(getattr(rb.bounds, name))
         for name in rb.bounds.__all__
     },
-    "risk_bound, logistic": on_matrix(partial(rb.risk_bound, LogisticRegression(), n_jobs=-1)),
+    "risk_bound, logistic": on_matrix(partial(rb.risk_bound, LogisticRegression())),
     "calibrate, built-in tree": calibrating,
     "rank_loss": lambda table: partial(rb.rank_loss, table.x0, table.x1),
     "ccv_score": on_matrix(rb.learn.ccv_score),
@@ -179,9 +179,8 @@ def main(words):
     print_header("", *(f"{size:,} rows" for size in SIZES))
     for name, prepare in ROWS.items():
         if not words or any(word in name for word in words):
-            with parallel_config(backend="sequential"):
-                for size in (41, 700) if name.startswith(("cutpoint", "Cutpoint")) else (41,):
-                    prepare(make_table(size, "ordinary"))()  # compile, and import
+            for size in (41,) if "bound" in name else (41, 700):
+                prepare(make_table(size, "ordinary"))()  # compile, and import
             print_row(f"`{name}`", *(cell(name, size) for size in SIZES))
     print()
     for line in NO_DATA:

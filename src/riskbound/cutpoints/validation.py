@@ -42,7 +42,8 @@ class Splits:
 
     def exact_plan(self, seconds: float, **options: Any) -> StripPlan | None:
         """The exact computation, if it is estimated to take no more than `seconds`."""
-        if least_seconds(self.sizes, self.train_sizes) > min(seconds, _LARGEST_PLAN_SECONDS):
+        # Planning takes time too, and a plan seldom costs under four times the least.
+        if least_seconds(self.sizes, self.train_sizes) > min(seconds / 4, _LARGEST_PLAN_SECONDS):
             return None
         plan = StripPlan(
             self.groups, self.train_sizes, self._loss, self.settings.direction, **options
