@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from timing import normal_classes, print_header, print_row, seconds, show_time
+from timing import normal_classes, print_header, print_row, seconds, show_ratio, show_time
 
 import riskbound as rb
 
@@ -63,10 +63,7 @@ def peers(_):
         cells = [f"{size:,}", f"{positives:,}", show_time(ours), rb.cutpoint(x, y).method]
         in_cutpointr = float(in_r(R_TIME, pd.DataFrame({"x": x, "y": y})))
         for theirs in (in_cutpointr, seconds(partial(numpy_bootstrap, x, y))):
-            cells += [
-                show_time(theirs),
-                f"{theirs / ours:,.3g}" if theirs < 999 * ours else f"{theirs / ours:,.0f}",
-            ]
+            cells += [show_time(theirs), show_ratio(theirs / ours)]
         print_row(*cells)
 
 

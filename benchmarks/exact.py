@@ -15,7 +15,7 @@ from pathlib import Path
 
 import numpy as np
 from numba import njit
-from timing import normal_classes, print_header, print_row, seconds, show_time
+from timing import normal_classes, print_header, print_row, seconds, show_ratio, show_time
 
 import riskbound as rb
 
@@ -104,7 +104,7 @@ def main():
             except rb.TooLargeError:
                 cells = ["refused", ""]
             for baseline in baselines(size, shift) if size <= 10_000 else ():
-                cells += [show_time(baseline), f"{baseline / time:.3g}"]
+                cells += [show_time(baseline), show_ratio(baseline / time)]
             name = f"`{function.__name__}`, {learner}"
             print_row(name, f"{size:,}", f"{shift:g}", *cells, *[""] * (6 - len(cells)))
     if options.authors:

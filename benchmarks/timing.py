@@ -23,6 +23,10 @@ def show_time(value):
     return f"{value:.3g} s" if value >= 0.9995 else f"{value * 1000:.3g} ms"
 
 
+def show_ratio(value):
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def print_header(*names):
     print_row(*names)
     print("|" + "---|" * len(names))
