@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
 from riskbound.anymodel.sample import Sample
+from riskbound.core.binomial import upper_limit
 from riskbound.engines.arrays import Floats
 
 #: The loss of the imaginary bad group: a wrong class, or a guess that is half the ranks away.
@@ -39,8 +39,7 @@ def effective_size(sample: Sample, losses: Floats) -> tuple[float, float]:
 
 def floor(estimates: ArrayLike, size: float, confidence: float) -> Floats:
     """The Clopper-Pearson upper limit, as if each estimate came from `size` independent trials."""
-    errors = np.asarray(estimates, dtype=np.float64) * size
-    return np.where(errors >= size, 1.0, betaincinv(errors + 1, size - errors, confidence))
+    return upper_limit(np.asarray(estimates, dtype=np.float64) * size, size, confidence)
 
 
 def simulations_needed(confidence: float) -> int:

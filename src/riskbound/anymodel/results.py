@@ -12,6 +12,7 @@ from riskbound.anymodel.simulation import FITS_PER_SIMULATION, REAL_FITS
 from riskbound.core.checks import check_fraction
 from riskbound.core.errors import InputError
 from riskbound.core.results import NOT_EXPORTED, Result
+from riskbound.core.text import percent
 from riskbound.engines.arrays import Floats
 
 
@@ -73,7 +74,7 @@ class RiskBound(Result):
         failed = f", {self.n_failed_fits:,} failed" if self.n_failed_fits else ""
         return "\n".join(
             [
-                f"With {100 * self.confidence:g}% confidence, the {self.loss} on new data "
+                f"With {percent(self.confidence)} confidence, the {self.loss} on new data "
                 f"is at most {self.shown_upper}.",
                 f"  cross-validated  {self.estimate:.3f}  on {rows}",
                 f"  baseline         {self.baseline:.3f}  always guessing {guess}",

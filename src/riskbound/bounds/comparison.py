@@ -11,6 +11,7 @@ from riskbound.bounds.minimisers import guz
 from riskbound.core.checks import as_ratio, check_fraction
 from riskbound.core.errors import InputError, TooLargeError
 from riskbound.core.results import Result
+from riskbound.core.text import percent
 from riskbound.exact.results import SplitLaw, SplitMeans
 from riskbound.exact.sequence import ErrorSequence, check_sequence
 
@@ -63,7 +64,7 @@ class Comparison(Result):
             "q": f"Q({self.epsilon:g})",
             "ccv": "CCV",
             "eof": "EOF",
-            "quantile": f"overfitting in {100 * self.confidence:g}% of splits",
+            "quantile": f"overfitting in {percent(self.confidence)} of splits",
         }
         rows = [("", "", "bound", "exact" if self.method == "exact" else "Monte Carlo", "ratio")]
         for name, row in self.bounds.items():

@@ -6,7 +6,7 @@ from fractions import Fraction
 import numpy as np
 
 from riskbound.bounds.family import distinct_rules, order_of
-from riskbound.core.checks import as_ratio, check_train_size
+from riskbound.core.checks import check_train_size
 from riskbound.core.errors import TooLargeError
 from riskbound.core.limits import check_work
 from riskbound.core.progress import progress_bar
@@ -18,6 +18,7 @@ from riskbound.engines.hypergeometric import (
     log_factorials,
     log_tails,
 )
+from riskbound.exact.results import least_overfit
 from riskbound.exact.sequence import ErrorSequence
 from riskbound.exact.splits import DEFAULT_TRAIN_SIZE
 
@@ -120,8 +121,7 @@ def sokolov(
 
 def _most_train_errors(errors: Ints, size: int, train_size: int, epsilon: float | Fraction) -> Ints:
     """The most training errors with which a rule overfits by epsilon: floor(l (n - eps k) / L)."""
-    ratio = min(max(as_ratio("epsilon", epsilon), Fraction(-2)), Fraction(2))
-    return (train_size * errors - math.ceil(ratio * train_size * (size - train_size))) // size
+    return (train_size * errors - least_overfit(epsilon, size, train_size)) // size
 
 
 def _log_placed(table: Floats, train_size: int, trained: Ints, tested: Ints | int) -> Floats:

@@ -10,6 +10,11 @@ def number(value: float) -> str:
     return repr(float(value) + 0.0).removesuffix(".0")
 
 
+def percent(share: float | None) -> str:
+    """A level or a share as a percentage, with no needless digits."""
+    return f"{100 * (share or 0):g}%"
+
+
 def span(low: float, high: float) -> str:
     """An interval in words. An infinite end is open."""
     if low == -math.inf:

@@ -5,15 +5,15 @@ from numbers import Real
 from typing import Any
 
 from numpy.typing import ArrayLike
-from scipy.special import betaincinv
 
+from riskbound.core.binomial import lower_limit, upper_limit
 from riskbound.core.checks import check_choice, check_fraction
 from riskbound.core.errors import InputError
 from riskbound.core.labels import binary_outcome
 from riskbound.core.markers import as_marker
-from riskbound.core.text import aligned, wrapped
+from riskbound.core.text import aligned, percent, wrapped
 from riskbound.cutpoints.figures import Counted, counted, derive
-from riskbound.cutpoints.results import Rule, calls_positive, percent, shown
+from riskbound.cutpoints.results import Rule, calls_positive, shown
 from riskbound.cutpoints.settings import Settings, check_same_index, marker_name, usable_rows
 
 
@@ -120,7 +120,7 @@ def score_cut(
 
 def _clopper_pearson(successes: int, failures: int, confidence: float) -> tuple[float, float]:
     tail = (1 - confidence) / 2
-    return (
-        float(betaincinv(successes, failures + 1, tail)) if successes else 0.0,
-        float(betaincinv(successes + 1, failures, 1 - tail)) if failures else 1.0,
+    trials = successes + failures
+    return float(lower_limit(successes, trials, tail)), float(
+        upper_limit(successes, trials, 1 - tail)
     )

@@ -9,8 +9,9 @@ import math
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy.special import betaincinv, ndtr, ndtri
+from scipy.special import ndtr, ndtri
 
+from riskbound.core.binomial import lower_limit
 from riskbound.cutpoints.criteria import Criterion
 from riskbound.cutpoints.figures import Rates, f1_score
 from riskbound.cutpoints.settings import Settings
@@ -131,8 +132,7 @@ def level_term(z: float) -> float:
 
 def clopper_pearson(successes: Any, trials: Any, z: Any) -> Floats:
     """The exact lower bound on a rate, at the level whose normal quantile is `z`."""
-    bound = betaincinv(np.maximum(successes, 1), trials - successes + 1, ndtr(-z))
-    return np.where(successes > 0, bound, 0.0)
+    return lower_limit(successes, trials, ndtr(-z))
 
 
 def youden_bound(sensitivity: Any, specificity: Any, least1: Any, least0: Any) -> Any:

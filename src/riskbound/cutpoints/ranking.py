@@ -8,9 +8,9 @@ import pandas as pd
 
 from riskbound.core.columns import listing, quote
 from riskbound.core.results import Result
-from riskbound.core.text import aligned, number, one_line, span, wrapped
+from riskbound.core.text import aligned, number, one_line, percent, span, wrapped
 from riskbound.cutpoints.best_marker import BestMarker
-from riskbound.cutpoints.results import LABELS, Cutpoint, percent, shown
+from riskbound.cutpoints.results import LABELS, Cutpoint, shown
 
 _SHOWN_MARKERS = 30
 _SHOWN_REASONS = 5

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from riskbound.core.markers import as_marker
 from riskbound.core.results import NOT_EXPORTED, Result
-from riskbound.core.text import aligned, number, one_line, span, wrapped
+from riskbound.core.text import aligned, number, one_line, percent, span, wrapped
 from riskbound.cutpoints.figures import Counted, Figures, Rates
 from riskbound.cutpoints.settings import Settings
 from riskbound.engines.groups import Groups
@@ -81,7 +81,7 @@ class Rule(Result):
         labels = {name: label for name, label in LABELS.items() if name not in hidden}
         if self.prevalence is not None:
             for name in ("ppv", "npv"):
-                at = f"{100 * self.prevalence:g}%"
+                at = percent(self.prevalence)
                 labels[f"{name}_at_prevalence"] = f"{LABELS[name]} at {at} prevalence"
         return labels
 
@@ -251,8 +251,3 @@ def shown(figure: float | None) -> str:
     if figure is None:
         return ""
     return f"{figure:z.3f}" if figure == figure else "n/a"
-
-
-def percent(confidence: float | None) -> str:
-    """A confidence level as a percentage."""
-    return f"{100 * (confidence or 0):g}%"

@@ -20,7 +20,7 @@ from riskbound.cutpoints.settings import Settings, check_same_index, marker_name
 from riskbound.cutpoints.validation import Splits, validate
 from riskbound.engines.arrays import Ints
 from riskbound.engines.cuts import both_losses, counts_left, cut_values
-from riskbound.engines.groups import Groups, tied_groups
+from riskbound.engines.groups import tied_groups
 
 #: A direction that fewer of the splits than this agree with gets a remark.
 _SETTLED_DIRECTION = 0.95
@@ -82,9 +82,11 @@ def cutpoint(
     return find_cutpoint(name, *sample, settings, check_rng(rng), check_jobs(n_jobs), progress)
 
 
-def best_boundaries(groups: Groups, settings: Settings) -> tuple[float, list[Ints]]:
-    """The least loss on all rows, and the boundaries at which ">=" and "<=" reach it."""
-    u, d = counts_left(groups)
+def best_boundaries(u: Ints, d: Ints, settings: Settings) -> tuple[float, list[Ints]]:
+    """The least loss on all rows, and the boundaries at which ">=" and "<=" reach it.
+
+    `u` and `d` are the positives and negatives left of each boundary.
+    """
     sizes = int(u[-1]), int(d[-1])
     losses = both_losses(u, d, *sizes, settings.criterion.loss(*sizes), settings.direction)
     least = min(loss.min() for loss in losses)
@@ -106,7 +108,7 @@ def find_cutpoint(
     u, d = counts_left(groups)
     n1, n0 = int(u[-1]), int(d[-1])
 
-    _, best = best_boundaries(groups, settings)
+    _, best = best_boundaries(u, d, settings)
     low = not len(best[0])
     boundary = int(best[1][0] if low else best[0][-1])
     cuts = [

@@ -77,7 +77,7 @@ class SplitLaw(SplitMeans):
     def overfit_probability(self, epsilon: float | Fraction) -> float:
         """Q(epsilon) = P[delta >= epsilon], compared in integers, with 0.05 read as 1/20."""
         scale = self.train_size * (self.size - self.train_size)
-        least = math.ceil(min(max(as_ratio("epsilon", epsilon), Fraction(-2)), Fraction(2)) * scale)
+        least = least_overfit(epsilon, self.size, self.train_size)
         first = np.searchsorted(self.overfit_values, least / scale)
         return min(1.0, float(self.overfit_masses[first:].sum()))
 
@@ -123,6 +123,12 @@ class SampledSplits(SplitLaw):
 
     def _shown(self, name: str) -> str:
         return f"{super()._shown(name)} (standard error {getattr(self, f'{name}_se'):.2g})"
+
+
+def least_overfit(epsilon: float | Fraction, size: int, train_size: int) -> int:
+    """The least whole l n_p - L e_p, which is delta times l k, at which delta >= epsilon."""
+    ratio = min(max(as_ratio("epsilon", epsilon), Fraction(-2)), Fraction(2))
+    return math.ceil(ratio * train_size * (size - train_size))
 
 
 def show_figures(heading: str, figures: dict[str, str]) -> str:

@@ -26,6 +26,7 @@ from riskbound.cutpoints.results import Cutpoint
 from riskbound.cutpoints.settings import Settings
 from riskbound.cutpoints.single import best_boundaries, find_cutpoint
 from riskbound.engines.arrays import Floats
+from riskbound.engines.cuts import counts_left
 from riskbound.engines.groups import tied_groups
 from riskbound.learn.inputs import column_names, refuse_text
 
@@ -205,7 +206,8 @@ class CutpointClassifier(ClassifierMixin, BaseEstimator):
 
         _refuse_bounds(settings, "the best of several columns")
         losses = [
-            best_boundaries(tied_groups(x, outcome.is_positive), settings)[0] for x in columns
+            best_boundaries(*counts_left(tied_groups(x, outcome.is_positive)), settings)[0]
+            for x in columns
         ]
         self.column_ = int(np.argmin(losses))
         name, x = names[self.column_], columns[self.column_]

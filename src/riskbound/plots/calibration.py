@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from riskbound.core.errors import InputError
+from riskbound.core.text import percent
 from riskbound.plots.style import LITERAL, default_axes
 
 if TYPE_CHECKING:
@@ -76,4 +77,4 @@ def plot_coverage(
 
 
 def _bound_label(calibration: "Calibration") -> str:
-    return f"{calibration.confidence * 100:g}% bound, calibrated by simulation"
+    return f"{percent(calibration.confidence)} bound, calibrated by simulation"

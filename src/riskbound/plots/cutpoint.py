@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from riskbound.core.errors import InputError
-from riskbound.core.text import number
+from riskbound.core.text import number, percent
 from riskbound.cutpoints.figures import counted
-from riskbound.cutpoints.results import LABELS, Cutpoint, calls_positive, percent, shown
+from riskbound.cutpoints.results import LABELS, Cutpoint, calls_positive, shown
 from riskbound.engines.cuts import counts_left, cut_values
 from riskbound.plots.marker_axis import Bars, MarkerAxis
 from riskbound.plots.style import (
@@ -241,7 +241,7 @@ def _share_axis(ax: "Axes", label: str) -> None:
     margin = 0.05 * (high - low) or 1
     ax.set_ylim(low - margin if low < 0 else 0, high + margin)
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(lambda share, _: f"{100 * abs(share):g}%")
+    ax.yaxis.set_major_formatter(lambda share, _: percent(abs(share)))
     ax.set_ylabel(label)
 
 

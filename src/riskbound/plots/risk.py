@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from riskbound.core.text import percent
 from riskbound.plots.style import GREY, INK, NEGATIVE, POSITIVE, default_axes
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ def plot_risk_bound(bound: "RiskBound", *, ax: "Axes | None" = None) -> "Axes":
     grid = np.linspace(0, min(1.0, 1.1 * max(estimates.max(), bound.estimate, 0.02)), 200)
     ax.scatter(estimates, risks, s=12, c=NEGATIVE, alpha=0.45, lw=0, label="simulated samples")
     ax.plot(grid, grid, ":", color=GREY, linewidth=1, label="true risk = estimate")
-    label = f"{100 * bound.confidence:g}% upper bound, calibrated by simulation"
+    label = f"{percent(bound.confidence)} upper bound, calibrated by simulation"
     ax.plot(grid, bound.curve(grid), color=POSITIVE, label=label)
     ax.plot(
         [bound.estimate, bound.estimate, 0],

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 from numbers import Integral
 
 from riskbound import __version__
-from riskbound.core.text import one_line
+from riskbound.core.text import one_line, percent
 from riskbound.cutpoints.given import CutScore
 from riskbound.cutpoints.ranking import Screening
-from riskbound.cutpoints.results import LABELS, Cutpoint, Rule, percent
+from riskbound.cutpoints.results import LABELS, Cutpoint, Rule
 
 #: The criteria that hold another figure at a minimum, and that figure.
 _CONSTRAINED = {"sensitivity": "specificity", "specificity": "sensitivity"}

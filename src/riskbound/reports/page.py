@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
 from riskbound.core.errors import InputError
-from riskbound.core.text import one_line
+from riskbound.core.text import one_line, percent
 from riskbound.cutpoints.figures import Rates
 from riskbound.cutpoints.given import CutScore
 from riskbound.cutpoints.ranking import Ranking, Screening
-from riskbound.cutpoints.results import LABELS, Cutpoint, percent
+from riskbound.cutpoints.results import LABELS, Cutpoint
 from riskbound.files.reading import PathLike
 from riskbound.files.writing import check_output, write_atomically
 from riskbound.reports.markup import document, paragraphs, table, tag
